@@ -1,0 +1,1 @@
+//! A small agent that uses a repository's tools with any model.

@@ -1,0 +1,1 @@
+//! Setting up coding agents and editors to use toolbang.

@@ -1,0 +1,1 @@
+//! A command line and rules become a verdict.

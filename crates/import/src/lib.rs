@@ -1,0 +1,1 @@
+//! A repository's existing tasks become tool scripts.

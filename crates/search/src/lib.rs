@@ -1,0 +1,1 @@
+//! Texts and a query become a ranking.

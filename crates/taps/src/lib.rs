@@ -1,0 +1,1 @@
+//! Tools, skills and servers shared through git repositories.

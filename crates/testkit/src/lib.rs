@@ -1,0 +1,1 @@
+//! A scratch repository for testing the toolbang binary.

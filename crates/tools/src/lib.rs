@@ -1,0 +1,1 @@
+//! A script becomes a tool, and a call becomes a result.
