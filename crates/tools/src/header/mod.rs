@@ -1,0 +1,123 @@
+//! The comment header of a script: what the tool is called with and what it claims about itself.
+//!
+//! Parsing never fails. It gives the header as far as it could be read, and every problem with its place.
+
+mod comments;
+mod param;
+mod parser;
+mod value_type;
+
+use std::ops::Range;
+use std::time::Duration;
+
+pub use comments::stranded_tags;
+pub use param::{PARAM_PREFIX, Param};
+pub use parser::{Parsed, parse};
+pub use value_type::{Scalar, ValueType};
+
+use crate::Shebang;
+
+/// How long a tool may run unless its header says otherwise.
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_mins(5);
+
+/// What a script's top says about it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Header {
+    /// The `#!` line.
+    pub shebang: Option<Shebang>,
+    /// How the file was saved.
+    pub encoding: Encoding,
+    /// What the tool does.
+    pub description: String,
+    /// Its parameters, in the order written.
+    pub params: Vec<Param>,
+    /// `@readonly`: the repository's claim, which counts only once trusted.
+    pub readonly: bool,
+    /// `@destructive`.
+    pub destructive: bool,
+    /// `@pin`.
+    pub pinned: bool,
+    /// `@timeout`.
+    pub timeout: Option<Duration>,
+    /// `@env` and `@secret`.
+    pub variables: Vec<Variable>,
+    /// `@replaces`.
+    pub replaces: Vec<Replaces>,
+}
+
+impl Header {
+    /// Whether a shell runs the script, as one does when there is no `#!` line.
+    pub fn is_shell(&self) -> bool {
+        self.shebang.as_ref().is_none_or(Shebang::is_shell)
+    }
+}
+
+/// Marks that editors leave on a file and the kernel trips on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Encoding {
+    /// It starts with a byte order mark.
+    pub bom: bool,
+    /// Lines in or above the header end in CRLF.
+    pub crlf: bool,
+    /// Blank space comes before the `#!`.
+    pub late_shebang: bool,
+}
+
+/// An environment variable that the script reads.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Variable {
+    /// Its name.
+    pub name: String,
+    /// Whether the call fails without it.
+    pub required: bool,
+    /// Whether its value is masked.
+    pub secret: bool,
+}
+
+/// Raw commands that a tool stands in for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Replaces {
+    /// The pattern as written.
+    pub pattern: String,
+    /// Where it is in the file.
+    pub span: Range<usize>,
+}
+
+/// Part of a file, with its place.
+#[derive(Clone, Copy, Debug)]
+struct Fragment<'a> {
+    text: &'a str,
+    start: usize,
+}
+
+impl<'a> Fragment<'a> {
+    fn span(self) -> Range<usize> {
+        self.start..self.start + self.text.len()
+    }
+
+    fn split_at(self, index: usize) -> (Self, Self) {
+        let (left, right) = self.text.split_at(index);
+        (Self { text: left, start: self.start }, Self { text: right, start: self.start + index })
+    }
+
+    /// The fragment narrowed to `suffix`, which is the end of its text.
+    fn keep(self, suffix: &'a str) -> Self {
+        self.split_at(self.text.len() - suffix.len()).1
+    }
+
+    fn trim(self) -> Self {
+        let trimmed = self.keep(self.text.trim_start());
+        Self { text: trimmed.text.trim_end(), ..trimmed }
+    }
+
+    /// The first word, and the rest without blank space around it.
+    fn split_word(self) -> (Self, Self) {
+        let (word, rest) = self.split_at(self.text.find(char::is_whitespace).unwrap_or(self.text.len()));
+        (word, rest.trim())
+    }
+
+    /// Whether a `*` marks the name as required, and the name.
+    fn strip_star(self) -> (bool, Self) {
+        self.text.strip_prefix('*').map_or((false, self), |name| (true, self.keep(name)))
+    }
+}

@@ -1,0 +1,216 @@
+//! Builds a [`Header`] from the top of a file.
+
+use std::collections::HashSet;
+use std::ops::Range;
+use std::time::Duration;
+
+use super::comments::{self, Line, TAGS, Tag};
+use super::{Fragment, Header, Param, Replaces, Variable};
+use crate::{Problem, Shebang, nearest};
+
+const LONGEST_TIMEOUT: Duration = Duration::from_hours(24 * 7);
+
+/// All that was learnt from the top of a file.
+#[derive(Debug, Default)]
+pub struct Parsed {
+    /// The header, as far as it could be read.
+    pub header: Header,
+    /// Faults that keep the file from being a tool.
+    pub blockers: Vec<Problem>,
+    /// Faults that it is a tool in spite of.
+    pub remarks: Vec<Problem>,
+    /// The first line of the description.
+    pub description_span: Range<usize>,
+    /// Where the header ends: the text's length if nothing in it ended the header.
+    pub end: usize,
+}
+
+/// Reads the header at the top of `text`.
+pub fn parse(text: &str) -> Parsed {
+    let mut parser = Parser::default();
+    let start = parser.read_shebang(text);
+    parser.parsed.end = text.len();
+    for (whole, line) in comments::classify(text, start) {
+        match line {
+            Line::Blank | Line::Block if !parser.started => {}
+            Line::Blank | Line::Block | Line::Code => {
+                parser.parsed.end = whole.start;
+                break;
+            }
+            Line::Aside => {}
+            Line::Prose(prose) => parser.continue_text(prose.text),
+            Line::Tag { tag: Some(tag), word, value } => parser.read_tag(tag, word, value),
+            Line::Tag { tag: None, word, .. } => parser.note_unknown(word),
+        }
+    }
+    parser.finish(text)
+}
+
+/// The text that a line without a tag adds to.
+#[derive(Default)]
+enum Open {
+    #[default]
+    Nothing,
+    Description,
+    Param,
+}
+
+#[derive(Default)]
+struct Parser {
+    parsed: Parsed,
+    /// Whether one of our tags was seen. A licence block may hold others, such as `@license`.
+    started: bool,
+    open: Open,
+    param_variables: HashSet<String>,
+}
+
+impl Parser {
+    /// Returns where the lines after the `#!` line start.
+    fn read_shebang(&mut self, text: &str) -> usize {
+        let header = &mut self.parsed.header;
+        let content = text.trim_start_matches('\u{feff}');
+        header.encoding.bom = content.len() < text.len();
+        let from_shebang = content.trim_start();
+        let line = from_shebang.split_inclusive('\n').next().unwrap_or_default();
+        header.shebang = Shebang::parse(line);
+        if header.shebang.is_none() {
+            return text.len() - content.len();
+        }
+        header.encoding.late_shebang = from_shebang.len() < content.len();
+        text.len() - from_shebang.len() + line.len()
+    }
+
+    fn read_tag(&mut self, tag: Tag, word: Fragment<'_>, value: Fragment<'_>) {
+        self.started = true;
+        self.open = Open::Nothing;
+        let header = &mut self.parsed.header;
+        match tag {
+            Tag::Readonly => header.readonly = true,
+            Tag::Destructive => header.destructive = true,
+            Tag::Pin => header.pinned = true,
+            Tag::Description => {
+                if header.description.is_empty() {
+                    self.parsed.description_span = word.start..value.span().end;
+                }
+                self.open = Open::Description;
+                self.continue_text(value.text);
+            }
+            _ if value.text.is_empty() => {
+                let problem = Problem::error(format!("`{}` needs a value", word.text), "add one, or remove the line");
+                self.parsed.remarks.push(problem.at(word.span()));
+            }
+            Tag::Param => self.read_param(value),
+            Tag::Timeout => self.read_timeout(value),
+            Tag::Env | Tag::Secret => self.read_variables(value, tag == Tag::Secret),
+            Tag::Replaces => header.replaces.push(Replaces { pattern: value.text.to_owned(), span: value.span() }),
+        }
+        let header = &mut self.parsed.header;
+        if header.readonly && header.destructive {
+            header.readonly = false;
+            let message = "a tool cannot be both `@readonly` and `@destructive`, so it counts as destructive";
+            self.parsed.remarks.push(Problem::error(message, "remove one of the two").at(word.span()));
+        }
+    }
+
+    fn continue_text(&mut self, more: &str) {
+        let header = &mut self.parsed.header;
+        let (text, separator) = match (&self.open, header.params.last_mut()) {
+            (Open::Description, _) => (&mut header.description, '\n'),
+            (Open::Param, Some(param)) => (&mut param.description, ' '),
+            _ => return,
+        };
+        if !text.is_empty() && !more.is_empty() {
+            text.push(separator);
+        }
+        text.push_str(more);
+    }
+
+    fn read_param(&mut self, value: Fragment<'_>) {
+        match Param::parse(value, &mut self.parsed.remarks) {
+            Ok(param) if self.param_variables.insert(param.variable()) => {
+                self.parsed.header.params.push(param);
+                self.open = Open::Param;
+            }
+            Ok(param) => {
+                let message = format!("two parameters would both arrive as {}", param.variable());
+                let problem = Problem::error(message, format!("rename or remove `{}`", param.name));
+                self.parsed.blockers.push(problem.at(value.split_word().0.span()));
+            }
+            Err(problem) => self.parsed.blockers.push(problem),
+        }
+    }
+
+    fn read_timeout(&mut self, value: Fragment<'_>) {
+        let duration = |text: &str| {
+            let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+            seconds.or_else(|| humantime::parse_duration(&text.to_lowercase()).ok())
+        };
+        // A remark may follow the time.
+        let (first, rest) = value.split_word();
+        let two_words = &value.text[..rest.split_word().0.span().end - value.start];
+        let timeout = [value.text, two_words, first.text].into_iter().find_map(duration);
+        if let Some(timeout) = timeout.filter(|timeout| !timeout.is_zero() && *timeout <= LONGEST_TIMEOUT) {
+            self.parsed.header.timeout = Some(timeout);
+        } else {
+            let message = format!("`{}` is not a timeout, so the default of 5 minutes applies", value.text);
+            let fix = "write a time of at most 7 days, such as `90s`, `10m` or `2h`";
+            self.parsed.remarks.push(Problem::error(message, fix).at(value.span()));
+        }
+    }
+
+    /// Reads `NAME`, `NAME and what it is for`, or `NAME, OTHER`.
+    fn read_variables(&mut self, value: Fragment<'_>, secret: bool) {
+        let is_list = !value.text.contains(|c: char| c.is_lowercase());
+        let (mut word, mut rest) = value.split_word();
+        while !word.text.is_empty() {
+            let (required, name) = word.strip_star();
+            for name in name.text.trim_start_matches('$').trim_end_matches(':').split_terminator(',') {
+                if !crate::variables::is_name(name) {
+                    let message = format!("`{}` is not the name of an environment variable", word.text);
+                    let fix = "write the name alone, in letters, digits and `_`; values do not belong in the header";
+                    self.parsed.blockers.push(Problem::error(message, fix).at(word.span()));
+                    return;
+                }
+                self.parsed.header.variables.push(Variable { name: name.to_owned(), required, secret });
+            }
+            let next_is_name = rest.text.starts_with(|c: char| c.is_ascii_uppercase() || c == '*');
+            if !(next_is_name && (is_list || word.text.ends_with(','))) {
+                return;
+            }
+            (word, rest) = rest.split_word();
+        }
+    }
+
+    fn note_unknown(&mut self, word: Fragment<'_>) {
+        self.open = Open::Nothing;
+        let fix = match nearest(&word.text[1..], TAGS.iter().map(|&(name, _)| name)) {
+            Some(near) => format!("did you mean `@{near}`?"),
+            None if self.started => "remove it, or move it below the header".to_owned(),
+            None => return,
+        };
+        let message = format!("unknown tag `{}` is ignored", word.text);
+        self.parsed.remarks.push(Problem::warning(message, fix).at(word.span()));
+    }
+
+    fn finish(mut self, text: &str) -> Parsed {
+        let top = &text[..self.parsed.end];
+        self.parsed.header.encoding.crlf = top.contains("\r\n");
+        if self.parsed.header.description.is_empty() {
+            self.parsed.blockers.insert(0, missing_description(text));
+        }
+        self.parsed
+    }
+}
+
+fn missing_description(text: &str) -> Problem {
+    if text.contains("#\0!\0") {
+        Problem::error("the file is saved as UTF-16", "save it as UTF-8")
+    } else if text.contains('\r') && !text.trim_end().contains('\n') {
+        Problem::error("its lines end in a bare CR", "save it with LF line endings")
+    } else {
+        Problem::error(
+            "no `@description` in the comment header",
+            "add `# @description What it does` below the `#!` line",
+        )
+    }
+}

@@ -1,0 +1,20 @@
+//! Shapes what a process prints into what a model can read, in flat memory.
+//!
+//! Each stream goes through three stages in this order: cleaning, masking, cutting. Masking follows cleaning because
+//! a colour code may sit inside a secret, and precedes cutting because half a secret no longer matches.
+
+mod capture;
+mod cleaner;
+mod log;
+mod masker;
+mod media;
+mod reply;
+mod text;
+mod window;
+
+pub use capture::Capture;
+pub(crate) use cleaner::clean;
+pub use masker::Masker;
+pub use media::Image;
+pub use reply::{MAX_BYTES, MAX_LINES, Reply};
+pub use text::{abbreviate, printable, summary};

@@ -1,0 +1,161 @@
+//! A started process and everything that it starts in turn: waiting for the one, ending them all.
+
+use std::io::{self, PipeWriter};
+use std::os::fd::{AsFd, BorrowedFd};
+use std::time::Duration;
+
+use rustix::process::{self, Pid, Signal, WaitOptions};
+use tokio::signal::unix::{self as signals, SignalKind};
+use tokio::time::{Instant, sleep};
+
+use super::spawn::{is_in_session, spawn};
+use super::{Command, Ending, InheritedVariables};
+
+/// From TERM to KILL.
+const GRACE: Duration = Duration::from_millis(1500);
+const POLL: Duration = Duration::from_millis(10);
+const BUSY_RETRIES: u32 = 20;
+
+/// Waits for its stdin to close, which happens however we die, then ends the group.
+const WATCHDOG: &str = r#"read -r _; kill -s TERM -- "-$1" || exit; sleep 1; kill -s KILL -- "-$1""#;
+
+/// A session that we started. Unless it was released, dropping this kills it.
+#[derive(Debug)]
+pub(super) struct Group {
+    leader: Pid,
+    exits: signals::Signal,
+    ending: Option<Ending>,
+    is_released: bool,
+    watchdog: Option<Watchdog>,
+}
+
+impl Group {
+    pub(super) async fn start(
+        command: &Command,
+        inherited: &InheritedVariables,
+        stdio: [BorrowedFd<'_>; 3],
+    ) -> io::Result<Self> {
+        let exits = signals::signal(SignalKind::child())?;
+        let mut retries = 0;
+        let leader = loop {
+            match spawn(command, inherited, stdio) {
+                // Whoever just wrote the script may not have closed it yet.
+                Err(error) if error.kind() == io::ErrorKind::ExecutableFileBusy && retries < BUSY_RETRIES => {
+                    retries += 1
+                }
+                started => break started?,
+            }
+            sleep(POLL).await;
+        };
+        Ok(Self { leader, exits, ending: None, is_released: false, watchdog: None })
+    }
+
+    /// Sees to it that the group ends even if we are killed outright. This costs a process.
+    pub(super) fn arm_watchdog(&mut self) {
+        self.watchdog = Watchdog::start(self.leader).inspect_err(|error| tracing::debug!("no watchdog: {error}")).ok();
+    }
+
+    /// Waits for the leader.
+    pub(super) async fn exit(&mut self) -> Ending {
+        loop {
+            if let Some(ending) = self.reap(WaitOptions::NOHANG) {
+                return ending;
+            }
+            self.exits.recv().await;
+        }
+    }
+
+    /// Lets what is left of the group live on.
+    pub(super) fn release(&mut self) {
+        self.is_released = true;
+        self.watchdog = None;
+    }
+
+    /// Sends TERM, and KILL to whatever is left after the grace.
+    pub(super) async fn end(&mut self) {
+        let groups = self.groups();
+        signal_all(&groups, Signal::TERM);
+        // A stopped process sees TERM only once it runs again.
+        signal_all(&groups, Signal::CONT);
+        let deadline = Instant::now() + GRACE;
+        while Instant::now() < deadline {
+            // The leader counts as a member of its group until it is reaped.
+            self.reap(WaitOptions::NOHANG);
+            if groups.iter().all(|&group| process::test_kill_process_group(group).is_err()) {
+                break;
+            }
+            sleep(POLL).await;
+        }
+        signal_all(&self.groups(), Signal::KILL);
+        self.exit().await;
+        self.release();
+    }
+
+    /// `timeout` and shells with job control start groups of their own. Where there is a `/proc`, those are found too.
+    fn groups(&self) -> Vec<Pid> {
+        let others = std::fs::read_dir("/proc").into_iter().flatten().filter_map(|entry| {
+            let pid = Pid::from_raw(entry.ok()?.file_name().to_str()?.parse().ok()?)?;
+            is_in_session(pid, self.leader).then(|| process::getpgid(Some(pid)).ok())?
+        });
+        let mut groups: Vec<Pid> = others.chain([self.leader]).collect();
+        groups.sort_by_key(|group| group.as_raw_pid());
+        groups.dedup();
+        groups
+    }
+
+    fn reap(&mut self, options: WaitOptions) -> Option<Ending> {
+        if self.ending.is_none() {
+            self.ending = match process::waitpid(Some(self.leader), options) {
+                Ok(None) => None,
+                Ok(Some((_, status))) => {
+                    status.exit_status().map(Ending::Exited).or(status.terminating_signal().map(Ending::Signalled))
+                }
+                // Nobody else reaps our children; if the system did, the status is lost.
+                Err(_) => Some(Ending::Exited(-1)),
+            };
+        }
+        self.ending
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        if !self.is_released {
+            signal_all(&self.groups(), Signal::KILL);
+            self.reap(WaitOptions::empty());
+        }
+    }
+}
+
+fn signal_all(groups: &[Pid], signal: Signal) {
+    for &group in groups {
+        // It fails for a group that is already gone.
+        let _ = process::kill_process_group(group, signal);
+    }
+}
+
+/// A process that outlives us just long enough to end a group. Dropping it calls it off.
+#[derive(Debug)]
+struct Watchdog {
+    pid: Pid,
+    _lifeline: PipeWriter,
+}
+
+impl Watchdog {
+    fn start(group: Pid) -> io::Result<Self> {
+        let (reader, lifeline) = io::pipe()?;
+        let null = std::fs::File::options().write(true).open("/dev/null")?;
+        let argv = ["/bin/sh", "-c", WATCHDOG, "toolbang-watchdog", &group.as_raw_pid().to_string()];
+        let command = Command { argv: argv.map(Into::into).into(), cwd: "/".into(), variables: Vec::new() };
+        let pid = spawn(&command, &Vec::new(), [reader.as_fd(), null.as_fd(), null.as_fd()])?;
+        Ok(Self { pid, _lifeline: lifeline })
+    }
+}
+
+impl Drop for Watchdog {
+    fn drop(&mut self) {
+        if process::kill_process(self.pid, Signal::KILL).is_ok() {
+            let _ = process::waitpid(Some(self.pid), WaitOptions::empty());
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! Runs a program in a session of its own, and leaves nothing of it behind when it has to be stopped.
+//!
+//! The run ends when the program exits. What it left in the background lives on, and may keep writing.
+
+mod child;
+mod daemon;
+mod group;
+mod relay;
+mod spawn;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::pin::pin;
+use std::time::Duration;
+use std::{fmt, io};
+
+use tokio_util::sync::CancellationToken;
+
+use self::child::Child;
+pub use self::daemon::Daemon;
+pub use self::spawn::{InheritedVariables, Variable};
+
+/// How long output may still arrive after the exit, as from a `tee` that the script wrote through.
+const DRAIN: Duration = Duration::from_millis(100);
+
+/// One of a process's two outputs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the names say it")]
+pub enum Stream {
+    Stdout,
+    Stderr,
+}
+
+/// Takes output as it arrives. An error stops the process.
+pub trait Sink: Send {
+    /// Takes the next bytes of a stream.
+    fn write(&mut self, stream: Stream, bytes: &[u8]) -> impl Future<Output = io::Result<()>> + Send;
+}
+
+/// How a process ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// By itself, with this status.
+    Exited(i32),
+    /// By this signal, which we did not send.
+    Signalled(i32),
+    /// By us, after this long.
+    TimedOut(Duration),
+    /// By us, because the caller gave up.
+    Cancelled,
+}
+
+impl Ending {
+    /// Whether it exited with status 0.
+    pub fn is_success(self) -> bool {
+        self == Self::Exited(0)
+    }
+}
+
+impl fmt::Display for Ending {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Exited(status) => write!(formatter, "Failed with exit status {status}."),
+            Self::Signalled(signal) => {
+                let name = match signal {
+                    libc::SIGABRT => " (SIGABRT)",
+                    libc::SIGINT => " (SIGINT)",
+                    libc::SIGKILL => " (SIGKILL)",
+                    libc::SIGSEGV => " (SIGSEGV)",
+                    libc::SIGTERM => " (SIGTERM)",
+                    _ => "",
+                };
+                write!(formatter, "Killed by signal {signal}{name}.")
+            }
+            Self::TimedOut(limit) => write!(
+                formatter,
+                "Timed out after {} and was stopped. Ask for less work at once, or have the timeout raised.",
+                humantime::format_duration(limit)
+            ),
+            Self::Cancelled => formatter.write_str("Cancelled before it finished."),
+        }
+    }
+}
+
+/// What to run.
+#[derive(Debug)]
+pub struct Command {
+    /// The program's path, then its arguments. PATH is not searched.
+    pub argv: Vec<OsString>,
+    /// The working directory.
+    pub cwd: PathBuf,
+    /// Variables to set beside the inherited ones, or in their place.
+    pub variables: Vec<Variable>,
+}
+
+/// A command that runs once, on given input.
+#[derive(Debug)]
+pub struct Job {
+    /// What to run.
+    pub command: Command,
+    /// All that it reads on stdin.
+    pub stdin: Vec<u8>,
+    /// How long it may take.
+    pub timeout: Duration,
+}
+
+/// Why a process has no [`Ending`].
+#[derive(Debug, thiserror::Error)]
+pub enum RunError {
+    /// It could not be started.
+    #[error("{0}")]
+    Start(io::Error),
+    /// Its output could not be passed on, so it was stopped.
+    #[error("{0}")]
+    Output(io::Error),
+}
+
+/// Runs `job` to its end, passing its output to `sink`.
+///
+/// A timeout, `cancel` or dropping the future ends its whole process group.
+pub async fn run(
+    job: Job,
+    inherited: &InheritedVariables,
+    sink: &mut impl Sink,
+    cancel: &CancellationToken,
+) -> Result<Ending, RunError> {
+    let (mut child, outputs) = Child::start(job, inherited).await.map_err(RunError::Start)?;
+    let drained = CancellationToken::new();
+    let mut relay = pin!(relay::relay(outputs, sink, &drained));
+    let stop = cancel.child_token();
+    let mut life = pin!(child.finish(&stop));
+    let ending = tokio::select! {
+        biased;
+        relayed = &mut relay => {
+            if relayed.is_err() {
+                stop.cancel();
+            }
+            let ending = life.await;
+            return relayed.map(|()| ending).map_err(RunError::Output);
+        }
+        ending = &mut life => ending,
+    };
+    let drain = async {
+        tokio::time::sleep(DRAIN).await;
+        drained.cancel();
+        // A slow reader still gets all that the script wrote, unless the caller has given up.
+        cancel.cancelled().await;
+    };
+    tokio::select! {
+        biased;
+        relayed = relay => relayed.map(|()| ending).map_err(RunError::Output),
+        () = drain => Ok(ending),
+    }
+}

@@ -1,0 +1,114 @@
+//! Which values in the environment must not reach a model.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use memchr::memmem::Finder;
+
+use crate::Environment;
+use crate::output::{self, Masker};
+use crate::variables::sounds_secret;
+
+/// Shorter values turn up in ordinary text.
+const SHORTEST: usize = 8;
+
+/// Passwords that every tutorial uses, and words that switch a feature. Masking them would garble output.
+const STOCK_VALUES: &str = "changeit changeme clickhouse database development disabled elasticsearch keycloak localhost \
+    localstack minioadmin mysecretpassword optional password postgres postgresql production rabbitmq required undefined";
+
+/// One value to mask.
+#[derive(Clone)]
+pub(crate) struct Secret {
+    pub(crate) finder: Finder<'static>,
+    pub(crate) mask: String,
+}
+
+/// The values to mask.
+#[derive(Clone, Default)]
+pub struct Secrets {
+    pub(crate) values: Vec<Secret>,
+}
+
+impl Secrets {
+    /// The values of the `declared` variables, of those whose names sound secret, and the passwords in URLs.
+    pub fn find(environment: &Environment, declared: &BTreeSet<String>) -> Self {
+        let mut secrets = Self::default();
+        for (name, value) in environment.iter().filter(|(_, value)| value.len() >= SHORTEST) {
+            let (name, text) = (name.to_string_lossy(), value.to_string_lossy());
+            let is_declared = declared.contains(&*name);
+            if is_declared || (sounds_secret(&name) && !is_stock(&text) && !is_path(&name, &text)) {
+                secrets.add(&name, value.as_encoded_bytes());
+            }
+            for password in url_passwords(&text).filter(|password| is_declared || !is_stock(password)) {
+                secrets.add(&name, password.as_bytes());
+                secrets.add(&name, &percent_encoding::percent_decode_str(password).collect::<Vec<u8>>());
+            }
+        }
+        secrets
+    }
+
+    /// `text` with every secret masked.
+    pub fn mask(&self, text: &str) -> String {
+        let mut masked = Vec::with_capacity(text.len());
+        let mut masker = Masker::new(self);
+        masker.push(text.as_bytes(), &mut masked);
+        masker.finish(&mut masked);
+        String::from_utf8_lossy(&masked).into_owned()
+    }
+
+    /// Whether any secret is in `bytes`.
+    pub fn occur_in(&self, bytes: &[u8]) -> bool {
+        self.values.iter().any(|secret| secret.finder.find(bytes).is_some())
+    }
+
+    /// Adds a value in each form that output may carry it in.
+    fn add(&mut self, name: &str, value: &[u8]) {
+        let text = String::from_utf8_lossy(value);
+        if text.chars().count() < SHORTEST {
+            return;
+        }
+        let trimmed = Some(value.trim_ascii()).filter(|trimmed| trimmed.len() >= SHORTEST).unwrap_or(value);
+        let json = serde_json::Value::from(text.trim()).to_string();
+        for form in [trimmed, &output::clean(trimmed), &json.as_bytes()[1..json.len() - 1]] {
+            if form.len() >= SHORTEST && !self.values.iter().any(|secret| secret.finder.needle() == form) {
+                self.values.push(Secret { finder: Finder::new(form).into_owned(), mask: format!("[masked:{name}]") });
+            }
+        }
+    }
+}
+
+impl std::fmt::Debug for Secrets {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_list().entries(self.values.iter().map(|secret| &secret.mask)).finish()
+    }
+}
+
+fn is_stock(value: &str) -> bool {
+    STOCK_VALUES.split(' ').any(|stock| stock.eq_ignore_ascii_case(value))
+}
+
+/// Base64 may start with a slash too, so an absolute path has to start in a folder that exists, or be named a path.
+fn is_path(name: &str, value: &str) -> bool {
+    let is_named_so = ["_FILE", "_PATH", "_DIR"].iter().any(|suffix| name.ends_with(suffix));
+    let starts_in_a_folder = || {
+        let first = value.strip_prefix('/').and_then(|rest| rest.split_once('/')).map(|(first, _)| first);
+        first.is_some_and(|first| !first.is_empty() && Path::new("/").join(first).is_dir())
+    };
+    let is_relative = ["~/", "./", "../"].iter().any(|prefix| value.starts_with(prefix));
+    !value.contains('\n') && (is_relative || (is_named_so && value.contains(['/', '.'])) || starts_in_a_folder())
+}
+
+/// The password of each `scheme://user:password@host`, and each `password=` in a URL's query.
+fn url_passwords(value: &str) -> impl Iterator<Item = &str> {
+    value.split("://").skip(1).flat_map(|rest| {
+        let url = rest.split(char::is_whitespace).next().unwrap_or_default();
+        // People leave `@` and `/` in passwords unescaped, but `host:8080/@scope` has none.
+        let in_authority =
+            url.rsplit_once('@').and_then(|(login, _)| login.split_once(':')).filter(|(user, password)| {
+                let is_port = password.split_once('/').is_some_and(|(port, _)| port.parse::<u16>().is_ok());
+                !user.contains('/') && !is_port
+            });
+        let in_query = url.split(['?', '&', ';']).skip(1).filter_map(|pair| pair.split_once('='));
+        in_authority.into_iter().chain(in_query.filter(|(key, _)| sounds_secret(key))).map(|(_, password)| password)
+    })
+}

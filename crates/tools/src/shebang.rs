@@ -1,0 +1,52 @@
+//! The `#!` line: which interpreter a script wants.
+
+/// A script's `#!` line.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Shebang {
+    /// What follows `#!`.
+    line: String,
+}
+
+impl Shebang {
+    pub(crate) fn parse(line: &str) -> Option<Self> {
+        let line = line.strip_prefix("#!")?.trim();
+        (!line.is_empty()).then(|| Self { line: line.to_owned() })
+    }
+
+    /// The program and its arguments as written.
+    pub(crate) fn words(&self) -> Vec<String> {
+        shlex::split(&self.line).unwrap_or_else(|| self.line.split_whitespace().map(str::to_owned).collect())
+    }
+
+    /// Whether the line goes through `env`.
+    pub(crate) fn uses_env(&self) -> bool {
+        self.line.split_whitespace().next().is_some_and(|program| base_name(program) == "env")
+    }
+
+    /// The interpreter as written, looking past `env` and its options.
+    pub fn interpreter(&self) -> &str {
+        let mut words = self.line.split_whitespace().skip(usize::from(self.uses_env()));
+        while let Some(word) = words.next() {
+            if matches!(word, "-u" | "-C" | "-P") {
+                words.next();
+            } else if !word.starts_with('-') && !word.contains('=') {
+                return word;
+            }
+        }
+        "env"
+    }
+
+    /// The interpreter's name without its folder.
+    pub fn program(&self) -> &str {
+        base_name(self.interpreter())
+    }
+
+    /// Whether the interpreter is a Bourne-style shell.
+    pub fn is_shell(&self) -> bool {
+        matches!(self.program(), "sh" | "bash" | "zsh" | "dash" | "ksh" | "ash" | "mksh")
+    }
+}
+
+fn base_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}

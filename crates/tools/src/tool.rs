@@ -1,0 +1,88 @@
+//! A script that is a tool.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::{Map, Value};
+
+use crate::catalog::Stamp;
+use crate::header::DEFAULT_TIMEOUT;
+use crate::{Header, Layer};
+
+/// Where a tool, a skill or a setting comes from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// The repository itself.
+    Local,
+    /// The user's own folders.
+    User,
+    /// The tap of this name.
+    Tap(String),
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Local => formatter.write_str("local"),
+            Self::User => formatter.write_str("user"),
+            Self::Tap(name) => write!(formatter, "tap:{name}"),
+        }
+    }
+}
+
+/// An executable script with a valid header.
+#[derive(Debug, PartialEq)]
+pub struct Tool {
+    /// Its file name.
+    pub name: String,
+    /// Its file.
+    pub path: PathBuf,
+    /// The `.agents` folder that it is in.
+    pub layer: Arc<Layer>,
+    /// What it says of itself.
+    pub header: Header,
+    pub(crate) stamp: Stamp,
+}
+
+impl Tool {
+    /// The folder that it runs in.
+    pub fn root(&self) -> &Path {
+        &self.layer.root
+    }
+
+    /// How long it may run.
+    pub fn timeout(&self) -> Duration {
+        self.header.timeout.unwrap_or(DEFAULT_TIMEOUT)
+    }
+
+    /// Its name and parameters on one line: `deploy(target: staging|production, steps?: integer = 1)`.
+    pub fn signature(&self) -> String {
+        let params: Vec<String> = self.header.params.iter().map(ToString::to_string).collect();
+        format!("{}({})", self.name, params.join(", "))
+    }
+
+    /// The JSON Schema of its arguments.
+    pub fn input_schema(&self) -> Map<String, Value> {
+        let params = &self.header.params;
+        let properties = params.iter().map(|param| (param.name.clone(), Value::Object(param.schema()))).collect();
+        let mut schema =
+            Map::from_iter([("type".into(), "object".into()), ("properties".into(), Value::Object(properties))]);
+        let required: Vec<&str> = params.iter().filter(|param| param.required).map(|param| &*param.name).collect();
+        if !required.is_empty() {
+            schema.insert("required".into(), required.into());
+        }
+        schema
+    }
+
+    /// The variables that it declares with `@secret`.
+    pub fn secret_names(&self) -> impl Iterator<Item = &str> {
+        self.header.variables.iter().filter(|variable| variable.secret).map(|variable| variable.name.as_str())
+    }
+
+    /// Whether the file is still the one that the header was read from.
+    pub fn is_current(&self) -> bool {
+        Stamp::of(&self.path).is_some_and(|stamp| stamp == self.stamp)
+    }
+}

@@ -1,0 +1,92 @@
+//! Environment variables as scripts mention them.
+
+use std::ops::Range;
+
+/// What comes just before a variable's name when Python, JavaScript, Ruby, Perl, PHP or Lua reads it.
+const ACCESSORS: [&str; 10] = [
+    "environ[",
+    "environ.get(",
+    "getenv(",
+    "process.env.",
+    "process.env[",
+    "Deno.env.get(",
+    "Bun.env.",
+    "ENV[",
+    "ENV.fetch(",
+    "$ENV{",
+];
+
+/// Variables that every login has, or that the shell or toolbang sets.
+const AMBIENT: &str = "BASH CI COLUMNS EDITOR EPOCHREALTIME EPOCHSECONDS EUID FUNCNAME HOME HOSTNAME HOSTTYPE IFS LANG \
+    LINENO LINES LOGNAME MACHTYPE NO_COLOR OLDPWD OPTARG OPTIND OSTYPE PAGER PATH PIPESTATUS PPID PWD RANDOM REPLY \
+    SECONDS SHELL SHLVL TERM TMPDIR TZ UID USER";
+const AMBIENT_PREFIXES: [&str; 6] = ["BASH", "LC_", "OCTOMIND_", "TOOLBANG_", "XDG_", "ZSH_"];
+
+/// Whether `name` can name an environment variable.
+pub fn is_name(name: &str) -> bool {
+    !name.is_empty() && !name.starts_with(|c: char| c.is_ascii_digit()) && name.bytes().all(is_name_byte)
+}
+
+/// Whether `name` is there without anyone declaring it.
+pub fn is_ambient(name: &str) -> bool {
+    AMBIENT.split(' ').any(|known| known == name) || AMBIENT_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+}
+
+/// Whether a variable's name says that it holds a secret.
+pub fn sounds_secret(name: &str) -> bool {
+    const WORDS: &str = "ACCESSTOKEN APIKEY APITOKEN AUTHTOKEN CREDENTIAL CREDENTIALS PASS PASSPHRASE PASSWD PAT \
+        SECRET SECRETKEY SSHPASS TOKEN";
+    const KINDS_OF_KEY: &str = "ACCESS ACCOUNT ADMIN API APP AUTH DEPLOY ENCRYPTION LICENSE MASTER PRIVATE ROLE \
+        SERVICE SIGNING";
+    let listed = |list: &str, word| list.split(' ').any(|known| known == word);
+    let name = name.to_ascii_uppercase();
+    let mut previous = "";
+    name.split(|c: char| !c.is_ascii_alphabetic()).any(|word| {
+        let before = std::mem::replace(&mut previous, word);
+        match word {
+            "KEY" | "KEYS" => listed(KINDS_OF_KEY, before),
+            // `MYSQL_PWD`, but not the working directory.
+            "PWD" => !before.is_empty(),
+            _ => word.ends_with("PASSWORD") || listed(WORDS, word),
+        }
+    })
+}
+
+/// Where a script that is not a shell script reads a variable by its literal name, outside comment lines.
+pub fn read_through_accessors(script: &str) -> Vec<Range<usize>> {
+    let mut reads: Vec<Range<usize>> = ACCESSORS
+        .iter()
+        .flat_map(|accessor| script.match_indices(accessor))
+        .filter_map(|(start, accessor)| {
+            let rest = &script[start + accessor.len()..];
+            let unquoted = rest.trim_start_matches(['"', '\'']);
+            let is_quoted = unquoted.len() < rest.len();
+            let (name, after) = unquoted.split_at(unquoted.bytes().take_while(|&byte| is_name_byte(byte)).count());
+            let is_literal = if is_quoted { after.starts_with(['"', '\'']) } else { accessor.ends_with(['.', '{']) };
+            let after = after.trim_start_matches(['"', '\'', ']', '}', ' ']);
+            let is_read = !after.starts_with(['=', '(', '+']) || after.starts_with("==");
+            let begins = script.len() - unquoted.len();
+            (is_name(name) && is_literal && is_read && !in_comment_line(script, start))
+                .then_some(begins..begins + name.len())
+        })
+        .collect();
+    reads.sort_by_key(|span| span.start);
+    reads
+}
+
+/// Whether `script` holds `name` as a whole word.
+pub(crate) fn mentions(script: &[u8], name: &str) -> bool {
+    memchr::memmem::find_iter(script, name)
+        .any(|start| !script.get(start + name.len()).copied().is_some_and(is_name_byte))
+}
+
+fn in_comment_line(script: &str, position: usize) -> bool {
+    // A comment line is not this long, and minified code is.
+    let nearby = &script[script.floor_char_boundary(position.saturating_sub(400))..position];
+    let line = nearby.rsplit('\n').next().unwrap_or_default().trim_start();
+    ["#", "//", "--", "* "].iter().any(|marker| line.starts_with(marker))
+}
+
+fn is_name_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_'
+}
