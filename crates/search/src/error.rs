@@ -1,0 +1,68 @@
+//! What can go wrong with the embedding model. Keyword ranking cannot fail.
+
+use std::io;
+use std::path::PathBuf;
+
+/// A failure to install or to use the embedding model. Each message is complete without a source.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// A file of the installed model is missing, unreadable or changed.
+    #[error("the search model is damaged: {} {flaw}; run `toolbang search --download-model` to repair it", path.display())]
+    Damaged {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        flaw: Flaw,
+    },
+    /// An intact model did not run.
+    #[error("the search model failed to run: {0}")]
+    Inference(String),
+    /// The hub gave no file, or not the pinned one.
+    #[error(
+        "cannot download {file}: {reason}; try again, set HF_ENDPOINT to a mirror, \
+         or give --download-model a folder that holds the model"
+    )]
+    Download {
+        /// The file's path in the model's repository.
+        file: &'static str,
+        /// What happened instead.
+        reason: String,
+    },
+    /// The folder to install from does not hold the pinned model.
+    #[error("{} {flaw}; the folder must hold {needed}", path.display())]
+    NotTheModel {
+        /// The file that was looked for.
+        path: PathBuf,
+        /// What is wrong with it.
+        flaw: Flaw,
+        /// The files to put there, and where they come from.
+        needed: String,
+    },
+    /// A checked file could not be put in place.
+    #[error("cannot write {}: {reason}; check the folder's permissions and free space", path.display())]
+    Write {
+        /// The file.
+        path: PathBuf,
+        /// The system's answer.
+        reason: io::Error,
+    },
+}
+
+/// How a file differs from the pinned one.
+#[derive(Debug, thiserror::Error)]
+pub enum Flaw {
+    /// It is missing or closed to us.
+    #[error("cannot be read ({0})")]
+    Unreadable(io::Error),
+    /// It is cut short, or another file.
+    #[error("has {found} bytes instead of {expected}")]
+    Size {
+        /// Its size.
+        found: u64,
+        /// The pinned size.
+        expected: u64,
+    },
+    /// It has the right size and other content.
+    #[error("does not match its SHA-256 checksum")]
+    Checksum,
+}

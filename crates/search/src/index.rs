@@ -1,0 +1,134 @@
+//! Ranks documents for a query: by keywords, and by meaning too once a model is installed.
+
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use crate::embedder::{Embedder, Embedding};
+use crate::keywords::Keywords;
+use crate::statistics::standardized;
+use crate::{Document, Error, prose};
+
+/// How much of a query is read. A request of several paragraphs fits.
+const MAX_QUERY_BYTES: usize = 4096;
+/// The weight of keywords, where meaning has one.
+const KEYWORD_WEIGHT: f32 = 0.35;
+/// Below this, a document that shares no word with the query has nothing to do with it.
+const MIN_SIMILARITY: f32 = 0.1;
+
+/// A fixed list of documents that can be searched from any thread.
+///
+/// Making one costs nothing: the work is done by [`prepare`](Self::prepare) or by the first search.
+pub struct Index {
+    documents: Vec<Document>,
+    keywords: OnceLock<Keywords>,
+    embedder: Arc<Embedder>,
+    embedding: OnceLock<Embedding>,
+}
+
+/// The answer to a query.
+#[derive(Debug)]
+pub struct Ranking {
+    /// The positions of the matching documents, best first.
+    pub positions: Vec<usize>,
+    /// Why the installed model was not used, in which case keywords alone decided.
+    pub model_error: Option<Error>,
+}
+
+impl Index {
+    /// An index that looks for the model, and keeps vectors, under `folder`, which need not exist.
+    pub fn new(documents: Vec<Document>, folder: impl Into<PathBuf>) -> Self {
+        Self::with_embedder(documents, Arc::new(Embedder::new(folder.into())))
+    }
+
+    /// The index of a changed list. It shares the loaded model and the vectors of unchanged documents.
+    #[must_use]
+    pub fn with_documents(&self, documents: Vec<Document>) -> Self {
+        Self::with_embedder(documents, Arc::clone(&self.embedder))
+    }
+
+    fn with_embedder(documents: Vec<Document>, embedder: Arc<Embedder>) -> Self {
+        Self { documents, keywords: OnceLock::new(), embedder, embedding: OnceLock::new() }
+    }
+
+    /// Whether a search would use the model, and so may block for long. Costs one `stat` at most.
+    pub fn uses_model(&self) -> bool {
+        self.embedding.get().is_some() || self.embedder.has_model()
+    }
+
+    /// Does the work of the first search ahead of time. With a model and uncached documents, this blocks for seconds.
+    ///
+    /// The process may exit at any moment of it: finished vectors stay cached.
+    pub fn prepare(&self) -> Result<(), Error> {
+        self.keywords();
+        if self.uses_model() { self.embedding().map(drop) } else { Ok(()) }
+    }
+
+    /// The best `limit` documents for `query`. One that it names exactly comes first, and ties go by name.
+    ///
+    /// Waits for a [`prepare`](Self::prepare) that is under way.
+    pub fn search(&self, query: &str, limit: usize) -> Ranking {
+        let query = query[..query.floor_char_boundary(MAX_QUERY_BYTES)].trim();
+        let keyword_scores = self.keywords().scores(query);
+        let (hybrid_scores, model_error) = match self.hybrid_scores(query, &keyword_scores) {
+            Ok(scores) => (scores, None),
+            Err(error) => (None, Some(error)),
+        };
+        let scores = hybrid_scores
+            .unwrap_or_else(|| keyword_scores.iter().map(|&score| (score > 0.0).then_some(score)).collect());
+        Ranking { positions: self.best(query, scores, limit), model_error }
+    }
+
+    fn keywords(&self) -> &Keywords {
+        self.keywords.get_or_init(|| Keywords::new(&self.documents))
+    }
+
+    fn embedding(&self) -> Result<&Embedding, Error> {
+        if let Some(embedding) = self.embedding.get() {
+            return Ok(embedding);
+        }
+        let embedding = self.embedder.embed(&self.documents)?;
+        Ok(self.embedding.get_or_init(|| embedding))
+    }
+
+    /// A score for each document that matches; `None` if there is no model, or nothing in the query that it can read.
+    fn hybrid_scores(&self, query: &str, keyword_scores: &[f32]) -> Result<Option<Vec<Option<f32>>>, Error> {
+        let confidence = prose::readable_share(query);
+        if confidence == 0.0 || !self.uses_model() {
+            return Ok(None);
+        }
+        let similarities = self.embedding()?.similarities(query)?;
+        let blended = standardized(&similarities)
+            .zip(standardized(keyword_scores))
+            .map(|(meaning, keywords)| confidence * meaning + KEYWORD_WEIGHT * keywords);
+        let matches = similarities
+            .iter()
+            .zip(keyword_scores)
+            .map(|(&meaning, &keywords)| meaning >= MIN_SIMILARITY || keywords > 0.0);
+        Ok(Some(matches.zip(blended).map(|(is_match, score)| is_match.then_some(score)).collect()))
+    }
+
+    fn best(&self, query: &str, scores: Vec<Option<f32>>, limit: usize) -> Vec<usize> {
+        let candidates = self.documents.iter().zip(scores).enumerate().filter_map(|(position, (document, score))| {
+            let score = match &document.name {
+                name if name == query => f32::INFINITY,
+                name if is_same_name(name, query) => f32::MAX,
+                _ => score?,
+            };
+            Some((score, (&document.name, position)))
+        });
+        let mut candidates: Vec<_> = candidates.collect();
+        let order = |a: &(f32, _), b: &(f32, _)| b.0.total_cmp(&a.0).then_with(|| Ord::cmp(&a.1, &b.1));
+        if limit < candidates.len() {
+            candidates.select_nth_unstable_by(limit, order);
+            candidates.truncate(limit);
+        }
+        candidates.sort_unstable_by(order);
+        candidates.into_iter().map(|(_, (_, position))| position).collect()
+    }
+}
+
+/// Whether the two differ only in letter case and in what stands between their words.
+fn is_same_name(name: &str, query: &str) -> bool {
+    let fold = |byte: u8| if matches!(byte, b'-' | b' ') { b'_' } else { byte.to_ascii_lowercase() };
+    name.len() == query.len() && name.bytes().map(fold).eq(query.bytes().map(fold))
+}
