@@ -1,0 +1,183 @@
+//! A command line becomes every program that it would start, with its arguments and its folder.
+//!
+//! `sudo npx vitest` starts three: `sudo`, `npx` and `vitest`. Programs that run a command on
+//! another machine or in a container (`ssh`, `docker exec`) are not looked into.
+
+mod arguments;
+mod launcher;
+mod options;
+mod place;
+mod wrapper;
+
+use std::ops::Range;
+use std::path::Path;
+
+pub(crate) use arguments::{Argument, Arguments, Leading};
+pub(crate) use launcher::Fetch;
+pub(crate) use options::takes_value;
+pub(crate) use place::Place;
+
+use crate::shell::{Script, Step, Word};
+use place::{Whereabouts, is_other_environment};
+use wrapper::Inner;
+
+/// Wrappers and `sh -c` within one another.
+const MAX_DEPTH: usize = 12;
+
+/// The assignment that puts a denied command to the person.
+pub(crate) const RAW_VARIABLE: &str = "TOOLBANG_RAW";
+
+/// One start of a program.
+#[derive(Clone, Debug)]
+pub(crate) struct Invocation {
+    /// The program as written, perhaps a path.
+    pub(crate) path: Word,
+    pub(crate) args: Vec<Word>,
+    pub(crate) place: Place,
+    /// Whether `TOOLBANG_RAW=1` precedes it or what started it.
+    pub(crate) raw: bool,
+    /// `pnpm NAME` starts the program NAME only if the project has installed one.
+    pub(crate) if_installed: bool,
+    /// Whether it runs in a Python environment that is not the project's.
+    pub(crate) other_environment: bool,
+    /// Whether it is there only to start the next invocation, as `sudo` is.
+    pub(crate) wraps: bool,
+    /// The packages that it would download and run.
+    pub(crate) fetches: Vec<Fetch>,
+}
+
+impl Invocation {
+    pub(crate) fn program(&self) -> &str {
+        program_name(&self.path.text)
+    }
+
+    /// The program, and its subcommand if it is known to have such. Never an argument.
+    pub(crate) fn label(&self) -> String {
+        let is_word = |text: &str| {
+            text.starts_with(|first: char| first.is_ascii_lowercase())
+                && text.len() <= 24
+                && text.chars().all(|next| next.is_ascii_lowercase() || matches!(next, '-' | ':' | '_'))
+        };
+        let program = self.program().escape_debug();
+        match self.arguments().list.iter().find(|argument| !matches!(argument, Argument::Option { .. })) {
+            Some(Argument::Operand(word)) if options::has_subcommands(self.program()) && is_word(&word.text) => {
+                format!("{program} {}", word.text)
+            }
+            _ => program.to_string(),
+        }
+    }
+
+    pub(crate) fn arguments(&self) -> Arguments<'_> {
+        Arguments::read(self.program(), &self.args)
+    }
+}
+
+/// A program's base name. `python3.12` is `python`, and `pip3` is `pip`.
+pub(crate) fn program_name(path: &str) -> &str {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    match name.trim_end_matches(|last: char| last.is_ascii_digit() || last == '.') {
+        family @ ("python" | "pip") => family,
+        _ => name,
+    }
+}
+
+/// Everything that a command line would start.
+#[derive(Debug)]
+pub(crate) struct CommandLine {
+    pub(crate) invocations: Vec<Invocation>,
+    /// False when a part could not be read, so that the line may start more.
+    pub(crate) complete: bool,
+}
+
+/// What a command inherits from those around it.
+#[derive(Clone)]
+struct Scope {
+    whereabouts: Whereabouts,
+    raw: bool,
+    depth: usize,
+    /// Inside `sh -c`, offsets mean nothing in the source: the quoted word stands for them all.
+    quoted_at: Option<Range<usize>>,
+}
+
+impl CommandLine {
+    /// Reads a line that starts in `cwd`. The body of a function counts only if the line uses it.
+    pub(crate) fn read(line: &str, cwd: &Path, home: Option<&Path>) -> Self {
+        Self::of(Script::read(line).without_idle_functions(), cwd, home)
+    }
+
+    /// Reads a script for all that it could start, in functions that it never uses too.
+    pub(crate) fn read_all(script: &str, cwd: &Path) -> Self {
+        Self::of(Script::read(script), cwd, None)
+    }
+
+    fn of(script: Script, cwd: &Path, home: Option<&Path>) -> Self {
+        let mut read = Self { invocations: Vec::new(), complete: true };
+        let scope = Scope { whereabouts: Whereabouts::new(cwd, home), raw: false, depth: 0, quoted_at: None };
+        read.script(script, scope);
+        read
+    }
+
+    fn script(&mut self, script: Script, mut scope: Scope) {
+        self.complete &= script.complete;
+        let mut outer = Vec::new();
+        for step in script.steps {
+            match step {
+                Step::EnterSubshell => outer.push(scope.whereabouts.clone()),
+                Step::LeaveSubshell => scope.whereabouts = outer.pop().unwrap_or(scope.whereabouts),
+                Step::Run(mut command) => {
+                    if let Some(span) = &scope.quoted_at {
+                        command.words.iter_mut().chain(&mut command.input).for_each(|word| word.span = span.clone());
+                    }
+                    let first = self.invocations.len();
+                    self.command(command.words, command.input.as_ref(), false, scope.clone());
+                    if let Some(invocation) = self.invocations.get(first) {
+                        scope.whereabouts.follow(invocation);
+                    }
+                }
+            }
+        }
+    }
+
+    fn command(&mut self, words: Vec<Word>, input: Option<&Word>, if_installed: bool, mut scope: Scope) {
+        scope.depth += 1;
+        if scope.depth > MAX_DEPTH {
+            self.complete = false;
+            return;
+        }
+        let mut words = words.into_iter().peekable();
+        while let Some(word) = words.next_if(|word| word.assignment().is_some()) {
+            scope.raw |= word.assignment() == Some((RAW_VARIABLE, "1"));
+        }
+        let Some(path) = words.next() else { return };
+        let args: Vec<Word> = words.collect();
+        let program = program_name(&path.text);
+        if let Some(folder) = Arguments::read(program, &args).folder() {
+            scope.whereabouts.enter(&folder);
+        }
+        let other_python = matches!(program, "python" | "pip") && is_other_environment(&path.text);
+        let launch = launcher::launch(program, &args).unwrap_or_default();
+        let inner = launch.inner.map_or_else(|| wrapper::inner(&path, &args, input), |inner| vec![inner]);
+        self.invocations.push(Invocation {
+            path,
+            args,
+            place: scope.whereabouts.place.clone(),
+            raw: scope.raw,
+            if_installed,
+            other_environment: scope.whereabouts.other_environment || other_python,
+            wraps: inner.iter().any(|inner| !matches!(inner, Inner::IfInstalled(_))),
+            fetches: launch.fetches,
+        });
+        // `/opt/env/bin/python -m pip` installs into that environment.
+        scope.whereabouts.other_environment |= other_python;
+        for inner in inner {
+            match inner {
+                Inner::Command(words) => self.command(words, input, false, scope.clone()),
+                Inner::IfInstalled(words) => self.command(words, input, true, scope.clone()),
+                Inner::Script(Word { text, span }) => {
+                    let script = Script::read(&text).without_idle_functions();
+                    self.script(script, Scope { quoted_at: Some(span), ..scope.clone() });
+                }
+            }
+        }
+    }
+}

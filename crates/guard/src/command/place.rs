@@ -1,0 +1,102 @@
+//! The folder that a command runs in, followed through `cd` and its kin.
+
+use std::path::{Component, Path, PathBuf};
+
+use super::Invocation;
+use crate::shell::Word;
+
+/// Where a command runs.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Place {
+    At(PathBuf),
+    /// A folder that the line itself makes, by cloning or otherwise: what it will hold is unknown.
+    New,
+    /// A folder that an expansion names.
+    Unknown,
+}
+
+impl Place {
+    pub(crate) fn folder(&self) -> Option<&Path> {
+        match self {
+            Self::At(folder) => Some(folder),
+            Self::New | Self::Unknown => None,
+        }
+    }
+
+    /// The path that `relative` names from here, with `..` resolved as `cd` does.
+    pub(crate) fn resolve(&self, relative: &Path) -> Option<PathBuf> {
+        let mut path = if relative.is_absolute() { PathBuf::new() } else { self.folder()?.to_owned() };
+        for component in relative.components() {
+            match component {
+                Component::ParentDir => drop(path.pop()),
+                Component::CurDir => {}
+                other => path.push(other),
+            }
+        }
+        Some(path)
+    }
+}
+
+/// Whether a path leads into a Python environment other than the project's `.venv`.
+pub(super) fn is_other_environment(path: &str) -> bool {
+    path.contains('/') && !path.trim_start_matches("./").starts_with(".venv/")
+}
+
+/// The state of the shell that matters to the rules.
+#[derive(Clone)]
+pub(super) struct Whereabouts {
+    pub(super) place: Place,
+    pub(super) other_environment: bool,
+    previous: Place,
+    home: Option<PathBuf>,
+    makes_folders: bool,
+}
+
+impl Whereabouts {
+    pub(super) fn new(cwd: &Path, home: Option<&Path>) -> Self {
+        Self {
+            place: Place::At(cwd.to_owned()),
+            other_environment: false,
+            previous: Place::Unknown,
+            home: home.map(Path::to_owned),
+            makes_folders: false,
+        }
+    }
+
+    /// Takes in what a command leaves changed for those after it.
+    pub(super) fn follow(&mut self, invocation: &Invocation) {
+        let operand = invocation.args.iter().find(|word| !word.is_option());
+        let has = |wanted: fn(&str) -> bool| invocation.args.iter().any(|word| wanted(&word.text));
+        match (invocation.program(), operand) {
+            ("cd", Some(back)) if back.text == "-" => std::mem::swap(&mut self.place, &mut self.previous),
+            ("popd", _) => self.place = std::mem::replace(&mut self.previous, Place::Unknown),
+            ("cd" | "pushd", Some(folder)) => self.enter(folder),
+            ("cd", None) => self.enter(&invocation.path.with_text("~")),
+            ("source" | ".", Some(file)) if file.text.ends_with("/activate") => {
+                self.other_environment = is_other_environment(&file.text);
+            }
+            ("conda" | "mamba" | "micromamba", Some(verb)) => self.other_environment |= verb.text == "activate",
+            ("mkdir" | "tar" | "unzip" | "cp", _) => self.makes_folders = true,
+            _ => {
+                self.makes_folders |= !invocation.fetches.is_empty()
+                    || has(|word| matches!(word, "clone" | "worktree" | "new" | "init" | "create"));
+            }
+        }
+    }
+
+    pub(super) fn enter(&mut self, folder: &Word) {
+        let path = folder.literal().filter(|text| !text.contains(['*', '?'])).and_then(|text| {
+            match Path::new(text).strip_prefix("~") {
+                Ok(below_home) => Some(self.home.as_ref()?.join(below_home)),
+                Err(_) => self.place.resolve(Path::new(text)),
+            }
+        });
+        let place = match path {
+            Some(path) if self.makes_folders && !path.exists() => Place::New,
+            Some(path) => Place::At(path.canonicalize().unwrap_or(path)),
+            None if self.place == Place::New => Place::New,
+            None => Place::Unknown,
+        };
+        self.previous = std::mem::replace(&mut self.place, place);
+    }
+}

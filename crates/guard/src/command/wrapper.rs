@@ -1,0 +1,149 @@
+//! Programs that run another command: `sudo`, `timeout`, `sh -c`, `find -exec` and the like.
+
+use super::arguments::Leading;
+use super::{program_name, takes_value};
+use crate::names::Names;
+use crate::shell::Word;
+
+/// What a program goes on to run.
+#[derive(Debug)]
+pub(super) enum Inner {
+    Command(Vec<Word>),
+    /// A command, provided that the project has installed its program.
+    IfInstalled(Vec<Word>),
+    /// Shell text.
+    Script(Word),
+}
+
+impl Inner {
+    /// Shell text made of several words, as `eval` makes it.
+    pub(super) fn joined(words: &[Word]) -> Option<Self> {
+        let text = words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ");
+        Some(Self::Script(Word { text, span: words.first()?.span.start..words.last()?.span.end }))
+    }
+}
+
+/// Programs; their options that take a value; those with which they run nothing; and how many
+/// operands come before the command.
+const WRAPPERS: &[(&str, &str, &str, usize)] = &[
+    // The grammar leaves `{` and `!` as plain words after `time`.
+    ("nohup builtin setsid chronic unbuffer cross-env corepack busybox coproc noglob { !", "", "", 0),
+    ("command", "", "-v -V", 0),
+    ("exec", "-a", "", 0),
+    ("env", "-u -C -S -P --unset --chdir --split-string", "", 0),
+    (
+        "sudo doas",
+        "-u -g -h -p -C -D -R -r -t -T -U --user --group --host --prompt --chdir",
+        "-l -e -v --list --edit",
+        0,
+    ),
+    ("time gtime", "-f -o --format --output", "", 0),
+    ("timeout gtimeout", "-s -k --signal --kill-after", "", 1),
+    ("nice", "-n --adjustment", "", 0),
+    ("ionice", "-c -n --class --classdata", "-p", 0),
+    ("taskset chrt", "", "-p", 1),
+    ("stdbuf", "-i -o -e --input --output --error", "", 0),
+    ("caffeinate", "-t -w", "", 0),
+    ("flock", "-w -E --timeout --wait --conflict-exit-code", "", 1),
+    ("xargs", "-a -d -E -I -L -n -P -s -J --arg-file --delimiter --max-args --max-procs --max-chars", "", 0),
+    ("xvfb-run", "-n -s -f -e -p -w --server-num --server-args --auth-file --error-file", "", 0),
+    ("strace ltrace", "-e -o -p -s -u -E -P", "", 0),
+    ("dotenv env-cmd", "-e -f -v -c --file", "", 0),
+    ("c8 nyc", "-r -o -x -n --reporter --exclude --include", "", 0),
+];
+
+/// Programs that run whatever follows `--`, given one of these subcommands.
+const AFTER_DASHES: Names = Names("mise op doppler infisical dotenvx aws-vault fnm devbox");
+
+const SHELLS: Names = Names("sh bash zsh dash ksh ash");
+
+/// The commands that `path args` would run in turn.
+pub(super) fn inner(path: &Word, args: &[Word], input: Option<&Word>) -> Vec<Inner> {
+    match program_name(&path.text) {
+        "find" => find_actions(args),
+        "concurrently" => {
+            let values = Names("-n -c -p -s -m --names --prefix --prefix-colors --success --max-processes");
+            let commands = Leading::read(args, |name| values.has(name)).rest.iter();
+            commands.take_while(|word| !word.is_option()).cloned().map(Inner::Script).collect()
+        }
+        program => only_inner(program, args, input).into_iter().collect(),
+    }
+}
+
+fn only_inner(program: &str, args: &[Word], input: Option<&Word>) -> Option<Inner> {
+    let verb = args.first().map(|word| word.text.as_str());
+    match (program, verb) {
+        ("eval", _) => Inner::joined(args),
+        ("watch", _) => Inner::joined(Leading::read(args, |name| matches!(name, "-n" | "--interval")).rest),
+        ("source" | ".", _) => script_file(args),
+        ("python" | "node" | "ruby" | "perl" | "tsx", _) => interpreted(program, args),
+        ("direnv", Some("exec")) => Some(Inner::Command(args.get(2..)?.to_vec())),
+        (_, Some("run" | "exec" | "x")) if AFTER_DASHES.has(program) => {
+            Some(Inner::Command(args.splitn(2, |word| word.text == "--").nth(1)?.to_vec()))
+        }
+        _ if SHELLS.has(program) => shell(args, input),
+        _ => wrapped(program, args),
+    }
+}
+
+fn wrapped(program: &str, args: &[Word]) -> Option<Inner> {
+    let &(_, values, idle, operands) = WRAPPERS.iter().find(|(programs, ..)| Names(programs).has(program))?;
+    let leading = Leading::read(args, |name| Names(values).has(name));
+    if leading.has_any(&["--help", "--version"]) || leading.options.iter().any(|(name, _)| Names(idle).has(name)) {
+        return None;
+    }
+    match (program, leading.values(&["-S", "--split-string"]).first(), leading.rest.get(operands..)?) {
+        ("env", Some(&text), rest) => Inner::joined(&[std::slice::from_ref(text), rest].concat()),
+        ("flock", _, [option, text]) if option.text == "-c" => Some(Inner::Script(text.clone())),
+        (_, _, [dashes, rest @ ..]) if matches!(dashes.text.as_str(), "-" | "--") => {
+            Some(Inner::Command(rest.to_vec()))
+        }
+        (_, _, rest) => Some(Inner::Command(rest.to_vec())),
+    }
+}
+
+fn shell(args: &[Word], input: Option<&Word>) -> Option<Inner> {
+    let leading = Leading::read(args, |name| matches!(name, "-o" | "-O" | "--rcfile" | "--init-file"));
+    if leading.has_any(&["-n", "--version", "--help"]) {
+        None
+    } else if leading.has_any(&["-c"]) {
+        leading.rest.first().cloned().map(Inner::Script)
+    } else if leading.rest.is_empty() || leading.has_any(&["-s"]) {
+        input.cloned().map(Inner::Script)
+    } else {
+        script_file(leading.rest)
+    }
+}
+
+fn interpreted(program: &str, args: &[Word]) -> Option<Inner> {
+    if let Some(at) = args.iter().position(|word| !word.is_option() || word.text == "-m")
+        && program == "python"
+        && args[at].text == "-m"
+    {
+        return Some(Inner::Command(args[at + 1..].to_vec()));
+    }
+    let leading = Leading::read(args, |name| takes_value(program, None, name) == Some(true));
+    if leading.has_any(&["-c", "-e", "-p", "-m", "--eval", "--print", "--check", "--test", "--run"]) {
+        return None;
+    }
+    script_file(leading.rest)
+}
+
+/// An interpreter looks for its script in the working directory, not on PATH.
+fn script_file(words: &[Word]) -> Option<Inner> {
+    let mut words = words.to_vec();
+    let file = words.first_mut()?;
+    if !file.text.contains('/') {
+        file.text.insert_str(0, "./");
+    }
+    Some(Inner::Command(words))
+}
+
+fn find_actions(args: &[Word]) -> Vec<Inner> {
+    args.split(|word| matches!(word.text.as_str(), ";" | "+"))
+        .filter_map(|part| {
+            let action = part.iter().position(|word| matches!(word.text.as_str(), "-exec" | "-execdir" | "-ok"))?;
+            Some(Inner::Command(part[action + 1..].to_vec()))
+        })
+        .collect()
+}

@@ -1,0 +1,101 @@
+//! The four rules, applied to every command of a line.
+
+use std::sync::Arc;
+
+use toolbang_tools::Workspace;
+
+use crate::command::{CommandLine, Invocation, RAW_VARIABLE};
+use crate::drift::{self, Sighting};
+use crate::packages::{Install, wrong_manager};
+use crate::sites::{Sites, workspace_at};
+use crate::{GuardSettings, Judgement, PhantomFinder, Rule, Stop, redirect, side_door};
+
+/// Judges command lines that start in one folder.
+///
+/// It remembers the files that it has read, so make a new one when they may have changed. It
+/// runs nothing, and writes only in [`record`](Self::record).
+pub struct Guard {
+    sites: Sites,
+    settings: GuardSettings,
+    phantoms: PhantomFinder,
+}
+
+impl Guard {
+    /// Reads the settings. Tools, manifests and lock files wait until a command needs them.
+    pub fn new(workspace: &Arc<Workspace>) -> Self {
+        let sites = Sites::new(workspace.clone());
+        let settings = GuardSettings::usable(&sites.home.policy().settings);
+        Self { phantoms: PhantomFinder::new(workspace, &settings), sites, settings }
+    }
+
+    /// Judges a command line as Bash would read it.
+    pub fn judge(&self, line: &str) -> Judgement {
+        let workspace = &self.sites.home.workspace;
+        let line = CommandLine::read(line, &workspace.cwd, Some(&workspace.dirs.home));
+        let mut judgement = Judgement { complete: line.complete, ..Judgement::default() };
+        for invocation in &line.invocations {
+            let entry = side_door::inspect(invocation, &self.sites);
+            // A tool that replaces its own script's name would otherwise be sent to itself.
+            let mut stops: Vec<Stop> = self.redirect(invocation).filter(|_| entry.call.is_none()).into_iter().collect();
+            stops.extend(self.package_manager(invocation).filter(|_| stops.is_empty()));
+            stops.extend(self.phantoms(invocation));
+            stops.extend(entry.stops.into_iter().filter(|_| self.settings.applies(Rule::SideDoor, invocation)));
+            if entry.call.is_none() {
+                judgement.sightings.extend(Sighting::of(invocation, stops.first()));
+            }
+            judgement.calls.extend(entry.call);
+            judgement.stops.extend(stops);
+        }
+        judgement
+    }
+
+    /// Notes a judgement in the log that `drift` reads: programs and subcommands, never arguments.
+    pub fn record(&self, judgement: &Judgement) {
+        if self.settings.keeps_log() {
+            drift::record(&self.sites.home.workspace, judgement);
+        }
+    }
+
+    fn redirect(&self, invocation: &Invocation) -> Option<Stop> {
+        let tool = redirect::replacement(invocation, &self.sites)?;
+        let command = invocation.label();
+        let reason = if invocation.raw {
+            format!("This runs `{command}` raw, though the repository has the tool `{}` for it.", tool.name)
+        } else {
+            let advice = redirect::advice(&tool, &self.sites.home.workspace);
+            format!("This repository has a tool for `{command}`. {advice} {}", way_out("the tool cannot do the job"))
+        };
+        let stop = Stop { rule: Rule::Redirect, denies: !invocation.raw, reason, tool: Some(tool.name.clone()) };
+        self.settings.applies(Rule::Redirect, invocation).then_some(stop)
+    }
+
+    fn package_manager(&self, invocation: &Invocation) -> Option<Stop> {
+        let install = Install::read(invocation).filter(|_| self.settings.applies(Rule::PackageManager, invocation))?;
+        let workspace = workspace_at(&self.sites.home.workspace, invocation.place.folder()?);
+        let wrong = wrong_manager(&install, workspace.roots())?;
+        let fact =
+            format!("This project uses {} ({}), not {}.", wrong.right.program(), wrong.evidence, wrong.used.program());
+        let reason = if invocation.raw {
+            fact
+        } else {
+            format!("{fact} Run `{}` instead. {}", wrong.command, way_out("that cannot do the job"))
+        };
+        Some(Stop { rule: Rule::PackageManager, denies: !invocation.raw, reason, tool: None })
+    }
+
+    fn phantoms(&self, invocation: &Invocation) -> Vec<Stop> {
+        if !self.settings.applies(Rule::Phantom, invocation) {
+            return Vec::new();
+        }
+        let reason = |phantom| format!("{phantom}. Anyone can register an invented or misspelt name.");
+        self.phantoms
+            .in_invocation(invocation)
+            .into_iter()
+            .map(|phantom| Stop::ask(Rule::Phantom, reason(phantom)))
+            .collect()
+    }
+}
+
+fn way_out(condition: &str) -> String {
+    format!("If {condition}, prefix the command with {RAW_VARIABLE}=1 to put it to the person.")
+}

@@ -1,0 +1,151 @@
+//! Commands that change which packages are installed, read the same way for every manager.
+
+use super::Registry;
+use crate::command::{Arguments, Invocation};
+use crate::shell::Word;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Manager {
+    Npm,
+    Pnpm,
+    Yarn,
+    Bun,
+    Pip,
+    Uv,
+    Poetry,
+    Pipenv,
+    Pipx,
+    Cargo,
+}
+
+impl Manager {
+    const ALL: [Self; 10] = [
+        Self::Npm,
+        Self::Pnpm,
+        Self::Yarn,
+        Self::Bun,
+        Self::Pip,
+        Self::Uv,
+        Self::Poetry,
+        Self::Pipenv,
+        Self::Pipx,
+        Self::Cargo,
+    ];
+
+    pub(super) fn named(program: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|manager| manager.program() == program)
+    }
+
+    pub(crate) fn program(self) -> &'static str {
+        match self {
+            Self::Npm => "npm",
+            Self::Pnpm => "pnpm",
+            Self::Yarn => "yarn",
+            Self::Bun => "bun",
+            Self::Pip => "pip",
+            Self::Uv => "uv",
+            Self::Poetry => "poetry",
+            Self::Pipenv => "pipenv",
+            Self::Pipx => "pipx",
+            Self::Cargo => "cargo",
+        }
+    }
+
+    pub(super) fn registry(self) -> Registry {
+        match self {
+            Self::Npm | Self::Pnpm | Self::Yarn | Self::Bun => Registry::Npm,
+            Self::Pip | Self::Uv | Self::Poetry | Self::Pipenv | Self::Pipx => Registry::PyPi,
+            Self::Cargo => Registry::Crates,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Action {
+    /// Installs what the project already declares.
+    Sync,
+    /// The same, refusing to change the lock file.
+    FrozenSync,
+    Add,
+    Remove,
+    Update,
+}
+
+/// One installing command.
+#[derive(Debug)]
+pub(crate) struct Install {
+    pub(super) manager: Manager,
+    pub(super) action: Action,
+    pub(super) specs: Vec<Word>,
+    pub(super) development: bool,
+    /// It leaves the project alone: a global install, a dry run, another environment.
+    pub(super) outside_project: bool,
+}
+
+impl Install {
+    pub(crate) fn read(invocation: &Invocation) -> Option<Self> {
+        let manager = Manager::named(invocation.program())?;
+        let arguments = invocation.arguments();
+        if arguments.asks_for_help(&invocation.args) {
+            return None;
+        }
+        let operands: Vec<&Word> = arguments.operands().collect();
+        let verbs: Vec<&str> = operands.iter().take(3).map(|word| word.text.as_str()).collect();
+        let (action, verb_count, global) = action(manager, &verbs, &arguments)?;
+        let is_project_itself = |word: &Word| word.text == "." || word.text.starts_with(".[");
+        let specs: Vec<Word> =
+            operands.into_iter().skip(verb_count).filter(|word| !is_project_itself(word)).cloned().collect();
+        let action = match action {
+            Action::Add if !specs.is_empty() => Action::Add,
+            Action::Add | Action::Sync if arguments.has_any(&["--frozen-lockfile", "--immutable"]) => {
+                Action::FrozenSync
+            }
+            Action::Add => Action::Sync,
+            other => other,
+        };
+        let development = arguments.has_any(&["-D", "--save-dev", "--dev"]);
+        let outside_project = global || leaves_project_alone(manager, invocation, &arguments);
+        Some(Self { manager, action, specs, development, outside_project })
+    }
+
+    /// The specs of the packages that it brings in.
+    pub(super) fn added(&self) -> &[Word] {
+        if self.action == Action::Add { &self.specs } else { &[] }
+    }
+}
+
+/// The action, how many operands name it, and whether it is global by nature.
+fn action(manager: Manager, verbs: &[&str], arguments: &Arguments<'_>) -> Option<(Action, usize, bool)> {
+    use Manager::{Cargo, Pip, Pipenv, Pipx, Poetry, Uv, Yarn};
+    let node = manager.registry() == Registry::Npm;
+    Some(match (manager, verbs) {
+        (Yarn, []) if !arguments.has_any(&["-v", "--version"]) => (Action::Sync, 0, false),
+        (Yarn, ["global", "add", ..]) | (Uv, ["tool", "install", ..]) => (Action::Add, 2, true),
+        (Uv, ["pip", "install", ..]) => (Action::Add, 2, false),
+        (Pipx | Cargo, ["install", ..]) => (Action::Add, 1, true),
+        (Pip | Pipenv, ["install", ..]) | (Uv | Poetry | Cargo, ["add", ..]) => (Action::Add, 1, false),
+        (Uv | Poetry | Pipenv, ["sync" | "lock", ..]) | (Poetry, ["install", ..]) => (Action::Sync, 1, false),
+        (Uv | Poetry, ["remove", ..]) => (Action::Remove, 1, false),
+        (Poetry, ["update", ..]) => (Action::Update, 1, false),
+        (_, ["install" | "i" | "add", ..]) if node => (Action::Add, 1, false),
+        (Manager::Npm | Manager::Bun, ["ci" | "clean-install", ..]) => (Action::FrozenSync, 1, false),
+        (_, ["uninstall" | "remove" | "rm" | "un", ..]) if node => (Action::Remove, 1, false),
+        (_, ["update" | "upgrade" | "up", ..]) if node => (Action::Update, 1, false),
+        _ => return None,
+    })
+}
+
+fn leaves_project_alone(manager: Manager, invocation: &Invocation, arguments: &Arguments<'_>) -> bool {
+    if arguments.has_any(&["--dry-run"]) {
+        return true;
+    }
+    if manager.registry() == Registry::Npm {
+        return arguments.has_any(&["-g", "--global"])
+            || arguments
+                .options()
+                .any(|(name, value)| name == "--location" && value.is_some_and(|at| at.text == "global"));
+    }
+    let elsewhere =
+        ["--user", "-t", "--target", "--prefix", "--root", "--system", "--script", "--break-system-packages"];
+    arguments.has_any(&elsewhere) || manager == Manager::Pip && invocation.other_environment
+}

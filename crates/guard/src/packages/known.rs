@@ -1,0 +1,170 @@
+//! The package names that a repository knows, from its manifests, lock files and installed programs.
+//!
+//! Lock files run to megabytes, so they are scanned for names, not parsed, and only on demand.
+
+use std::cell::OnceCell;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+use toml_edit::{DocumentMut, Item};
+
+use super::Registry;
+
+/// Far above any real lock file.
+const MAX_FILE_BYTES: u64 = 64 << 20;
+
+/// What the folders from a command's own up to the repository's top know of one registry.
+pub(super) struct Known {
+    registry: Registry,
+    folders: Vec<PathBuf>,
+    declared: OnceCell<Vec<String>>,
+    locks: OnceCell<Vec<(&'static str, String)>>,
+}
+
+impl Known {
+    pub(super) fn new(registry: Registry, folders: Vec<PathBuf>) -> Self {
+        Self { registry, folders, declared: OnceCell::new(), locks: OnceCell::new() }
+    }
+
+    /// `name` is normalized.
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.is_installed(name)
+            || self.declared().iter().any(|declared| declared == name)
+            || self.locked().any(|locked| locked.len() == name.len() && self.registry.normalize(locked) == name)
+    }
+
+    fn is_installed(&self, name: &str) -> bool {
+        let places: &[&str] = match self.registry {
+            Registry::Npm => &["node_modules/.bin", "node_modules"],
+            Registry::PyPi => &[".venv/bin", "venv/bin"],
+            Registry::Crates => &[],
+        };
+        self.folders.iter().any(|folder| places.iter().any(|place| folder.join(place).join(name).exists()))
+    }
+
+    /// The normalized names in manifests.
+    pub(super) fn declared(&self) -> &[String] {
+        self.declared.get_or_init(|| {
+            let names = self.folders.iter().flat_map(|folder| match self.registry {
+                Registry::Npm => package_json_names(folder),
+                Registry::PyPi => python_names(folder),
+                Registry::Crates => toml_names(&folder.join("Cargo.toml")),
+            });
+            names.filter_map(|spec| Some(self.registry.normalize(self.registry.name_in(spec.trim())?))).collect()
+        })
+    }
+
+    /// The names in lock files, as they are written.
+    pub(super) fn locked(&self) -> impl Iterator<Item = &str> {
+        let files: &[&'static str] = match self.registry {
+            Registry::Npm => &["pnpm-lock.yaml", "yarn.lock", "bun.lock", "package-lock.json", "npm-shrinkwrap.json"],
+            Registry::PyPi => &["uv.lock", "poetry.lock", "pdm.lock", "pylock.toml", "Pipfile.lock"],
+            Registry::Crates => &["Cargo.lock"],
+        };
+        let locks = self.locks.get_or_init(|| {
+            let paths = self.folders.iter().flat_map(|folder| files.iter().map(move |file| (*file, folder.join(file))));
+            paths.filter_map(|(file, path)| Some((file, read(&path)?))).collect()
+        });
+        locks.iter().flat_map(|(file, text)| locked_names(file, text))
+    }
+}
+
+/// The text of a regular file, without any byte order mark.
+pub(super) fn read(path: &Path) -> Option<String> {
+    fs::metadata(path).ok().filter(|file| file.is_file() && file.len() <= MAX_FILE_BYTES)?;
+    let mut text = fs::read_to_string(path).ok()?;
+    if text.starts_with('\u{feff}') {
+        text.remove(0);
+    }
+    Some(text)
+}
+
+fn locked_names<'t>(file: &str, text: &'t str) -> Box<dyn Iterator<Item = &'t str> + 't> {
+    let name_on: fn(&str) -> Option<&str> = match file {
+        "package-lock.json" | "npm-shrinkwrap.json" | "Pipfile.lock" => {
+            return Box::new(memchr::memchr_iter(b'{', text.as_bytes()).filter_map(|at| json_entry(text, at)));
+        }
+        // `  name@1.0.0:`, and `  /name@1.0.0:` or `  /name/1.0.0:` in older formats.
+        "pnpm-lock.yaml" => |line| {
+            let entry =
+                line.strip_prefix("  ").filter(|entry| !entry.starts_with(' '))?.trim_start_matches(['\'', '"']);
+            before_version(entry.trim_start_matches('/')).or_else(|| Some(entry.strip_prefix('/')?.rsplit_once('/')?.0))
+        },
+        // `name@^1.0.0:`
+        "yarn.lock" => |line| before_version(line.trim_start_matches('"')).filter(|_| !line.starts_with([' ', '#'])),
+        // `"key": ["name@1.0.0", ...`
+        "bun.lock" => |line| before_version(line.split_once("\": [\"")?.1),
+        // `name = "name"`
+        _ => |line| line.strip_prefix("name = \"")?.split('"').next(),
+    };
+    Box::new(text.lines().filter_map(name_on))
+}
+
+fn before_version(entry: &str) -> Option<&str> {
+    let at = entry.bytes().skip(1).position(|byte| byte == b'@')?;
+    Some(&entry[..=at])
+}
+
+/// The package whose JSON object opens at `brace`.
+fn json_entry(text: &str, brace: usize) -> Option<&str> {
+    let key =
+        text[..brace].trim_ascii_end().strip_suffix(':')?.trim_ascii_end().strip_suffix('"')?.rsplit('"').next()?;
+    let body = text[brace + 1..].trim_ascii_start();
+    let is_entry = body.starts_with("\"version\"") || body.starts_with("\"hashes\"");
+    key.rsplit_once("node_modules/").map(|(_, name)| name).or(is_entry.then_some(key))
+}
+
+fn package_json_names(folder: &Path) -> Vec<String> {
+    let Some(manifest) = read(&folder.join("package.json")).and_then(|text| serde_json::from_str::<Value>(&text).ok())
+    else {
+        return Vec::new();
+    };
+    let tables = ["dependencies", "devDependencies", "optionalDependencies", "peerDependencies", "bin"];
+    let listed = tables.iter().filter_map(|table| manifest[table].as_object()).flat_map(|table| table.keys().cloned());
+    listed.chain(manifest["name"].as_str().map(str::to_owned)).collect()
+}
+
+fn python_names(folder: &Path) -> Vec<String> {
+    let mut names = toml_names(&folder.join("pyproject.toml"));
+    names.extend(toml_names(&folder.join("Pipfile")));
+    let entries =
+        [folder.to_owned(), folder.join("requirements")].into_iter().flat_map(fs::read_dir).flatten().flatten();
+    for path in entries.map(|entry| entry.path()) {
+        let is_list = path.extension().is_some_and(|extension| extension == "txt" || extension == "in");
+        if is_list && path.strip_prefix(folder).is_ok_and(|below| below.to_string_lossy().contains("requirements")) {
+            names.extend(read(&path).unwrap_or_default().lines().map(str::to_owned));
+        }
+    }
+    names
+}
+
+fn toml_names(path: &Path) -> Vec<String> {
+    let mut names = Vec::new();
+    if let Some(manifest) = read(path).and_then(|text| text.parse::<DocumentMut>().ok()) {
+        collect_dependencies("", manifest.as_item(), &mut names);
+    }
+    names
+}
+
+/// Cargo, Poetry and Pipenv name packages by key; PEP 621 and its groups by strings in arrays.
+fn collect_dependencies(key: &str, item: &Item, names: &mut Vec<String>) {
+    let lists_packages =
+        key.contains("dependenc") || matches!(key, "requires" | "packages" | "dev-packages" | "scripts");
+    let strings = |item: &Item| -> Vec<String> {
+        item.as_array().into_iter().flatten().filter_map(|spec| spec.as_str().map(str::to_owned)).collect()
+    };
+    if lists_packages {
+        names.extend(strings(item));
+    }
+    for (inner_key, inner) in item.as_table_like().into_iter().flat_map(toml_edit::TableLike::iter) {
+        match (lists_packages, inner_key) {
+            (true, _) if inner.is_array() => names.extend(strings(inner)),
+            (true, _) => names.push(inner_key.to_owned()),
+            (false, "name") if matches!(key, "project" | "package" | "poetry") => {
+                names.extend(inner.as_str().map(str::to_owned))
+            }
+            (false, _) => collect_dependencies(inner_key, inner, names),
+        }
+    }
+}

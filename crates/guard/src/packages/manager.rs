@@ -1,0 +1,117 @@
+//! The wrong-package-manager rule: an install must use the manager that the project uses.
+
+use std::path::Path;
+
+use serde::Deserialize;
+
+use super::Registry;
+use super::install::{Action, Install, Manager};
+use crate::names::Names;
+
+const LOCK_FILES: [(&str, Manager); 9] = [
+    ("pnpm-lock.yaml", Manager::Pnpm),
+    ("yarn.lock", Manager::Yarn),
+    ("bun.lock", Manager::Bun),
+    ("bun.lockb", Manager::Bun),
+    ("package-lock.json", Manager::Npm),
+    ("npm-shrinkwrap.json", Manager::Npm),
+    ("uv.lock", Manager::Uv),
+    ("poetry.lock", Manager::Poetry),
+    ("Pipfile.lock", Manager::Pipenv),
+];
+
+/// Installing these with pip is how a machine gets its package manager in the first place.
+const BOOTSTRAP: Names = Names("pip uv poetry pipx setuptools wheel virtualenv");
+
+/// An install that contradicts the project.
+#[derive(Debug)]
+pub(crate) struct WrongManager {
+    pub(crate) used: Manager,
+    pub(crate) right: Manager,
+    /// The file or field that says so.
+    pub(crate) evidence: &'static str,
+    /// The same install, with the right manager.
+    pub(crate) command: String,
+}
+
+/// Judges an install by the nearest of `folders` that says which manager it uses.
+pub(crate) fn wrong_manager<'p>(
+    install: &Install,
+    mut folders: impl Iterator<Item = &'p Path>,
+) -> Option<WrongManager> {
+    let registry = install.manager.registry();
+    let is_bootstrap = |spec: &str| registry.name_in(spec).is_some_and(|name| BOOTSTRAP.has(name));
+    let bootstraps = registry == Registry::PyPi
+        && !install.specs.is_empty()
+        && install.specs.iter().all(|spec| is_bootstrap(&spec.text));
+    if install.outside_project || bootstraps {
+        return None;
+    }
+    let in_use = folders.find_map(|folder| Some(managers_of(folder, registry)).filter(|found| !found.is_empty()))?;
+    let &(evidence, right) = in_use.first()?;
+    if right == Manager::Pipenv || in_use.iter().any(|&(_, manager)| manager == install.manager) {
+        return None;
+    }
+    Some(WrongManager { used: install.manager, right, evidence, command: translate(install, right) })
+}
+
+/// `packageManager` decides alone. Without it, any manager that has a lock file here will do.
+fn managers_of(folder: &Path, registry: Registry) -> Vec<(&'static str, Manager)> {
+    if registry == Registry::Npm
+        && let Some(declared) = declared_manager(folder)
+    {
+        return vec![("`packageManager` in package.json", declared)];
+    }
+    LOCK_FILES
+        .into_iter()
+        .filter(|(file, manager)| manager.registry() == registry && folder.join(file).is_file())
+        .collect()
+}
+
+fn declared_manager(folder: &Path) -> Option<Manager> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Manifest {
+        package_manager: String,
+    }
+    let manifest: Manifest = serde_json::from_str(&super::known::read(&folder.join("package.json"))?).ok()?;
+    Manager::named(manifest.package_manager.split('@').next()?).filter(|manager| manager.registry() == Registry::Npm)
+}
+
+fn translate(install: &Install, right: Manager) -> String {
+    use Manager::{Npm, Poetry, Uv, Yarn};
+    let verb = match (install.action, right) {
+        (Action::FrozenSync, Npm) => "ci",
+        (Action::Sync | Action::FrozenSync, Uv) => "sync",
+        (Action::Sync, _) | (Action::FrozenSync, Poetry) | (Action::Add, Npm) => "install",
+        (Action::FrozenSync, _) => "install --frozen-lockfile",
+        (Action::Add, _) => "add",
+        (Action::Remove, Npm) => "uninstall",
+        (Action::Remove, _) => "remove",
+        (Action::Update, Uv) => "sync --upgrade",
+        (Action::Update, Yarn) => "upgrade",
+        (Action::Update, _) => "update",
+    };
+    let mut words = vec![right.program().to_owned(), verb.to_owned()];
+    if install.development && install.action == Action::Add {
+        words.push(
+            if right.registry() == Registry::Npm {
+                "-D"
+            } else if right == Uv {
+                "--dev"
+            } else {
+                "--group dev"
+            }
+            .to_owned(),
+        );
+    }
+    for spec in &install.specs {
+        if (install.action, right) == (Action::Update, Uv) {
+            words[1] = "sync".to_owned();
+            words.push("--upgrade-package".to_owned());
+        }
+        let quoted = spec.literal().and_then(|text| shlex::try_quote(text).ok());
+        words.push(quoted.map_or_else(|| "PACKAGE".to_owned(), Into::into));
+    }
+    words.join(" ")
+}

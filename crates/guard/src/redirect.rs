@@ -1,0 +1,53 @@
+//! The redirect rule: a raw command that a tool replaces is sent to that tool.
+
+use std::fmt::Write;
+use std::sync::Arc;
+
+use toolbang_tools::{Tool, Workspace};
+
+use crate::command::{Invocation, Place};
+use crate::names::Names;
+use crate::sites::Sites;
+
+/// Programs that act on some other system, so that the folder they run in changes nothing.
+const FOLDER_FREE: Names =
+    Names("curl wget http https xh grpcurl kubectl oc helm aws gcloud az psql mysql mongosh redis-cli ssh scp rsync");
+
+/// Where a project's own dependencies put their programs.
+pub const PROJECT_BINS: [&str; 2] = ["node_modules/.bin", ".venv/bin"];
+
+/// The tool that replaces an invocation. Of several, the one whose pattern says most.
+pub(crate) fn replacement(invocation: &Invocation, sites: &Sites) -> Option<Arc<Tool>> {
+    let own = (invocation.place != Place::New).then(|| sites.at(invocation.place.folder()));
+    let anywhere = FOLDER_FREE.has(invocation.program()).then(|| sites.home.clone());
+    own.into_iter().chain(anywhere).find_map(|site| {
+        let matching = site.patterns().iter().rev().filter(|(pattern, _)| pattern.matches(invocation));
+        let (_, tool) = matching.max_by_key(|(pattern, _)| pattern.detail())?;
+        let folder = invocation.place.folder().unwrap_or(&site.workspace.cwd);
+        let mut bins = folder.ancestors().map(|folder| folder.join(PROJECT_BINS[0]).join(invocation.program()));
+        (!invocation.if_installed || bins.any(|program| program.exists())).then(|| tool.clone())
+    })
+}
+
+/// What to do instead, for a model in `workspace`.
+pub(crate) fn advice(tool: &Tool, workspace: &Workspace) -> String {
+    let mut call = format!("{} call", own_command(workspace));
+    if !workspace.roots().any(|root| root == tool.root()) {
+        let root = workspace.relative(tool.root());
+        let _ = write!(call, " --root {}", shlex::try_quote(&root.to_string_lossy()).unwrap_or_default());
+    }
+    let _ = write!(call, " {}", tool.name);
+    for param in tool.header.params.iter().filter(|param| param.required) {
+        let _ = write!(call, " --{} {}", param.name, param.name.to_uppercase());
+    }
+    let consent = if tool.header.destructive { " (put `--yes` before its name; the person will be asked)" } else { "" };
+    format!("Call the tool {} instead, or run `{call}`{consent}.", tool.signature())
+}
+
+/// How a shell in this workspace starts toolbang.
+fn own_command(workspace: &Workspace) -> String {
+    let mut pinned = workspace.roots().flat_map(|root| PROJECT_BINS.map(|bin| root.join(bin).join("toolbang")));
+    pinned
+        .find(|path| path.exists())
+        .map_or_else(|| "toolbang".to_owned(), |path| workspace.relative(&path).display().to_string())
+}

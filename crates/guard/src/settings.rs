@@ -1,0 +1,63 @@
+//! The `[guard]` section. All of it loosens, so it counts only in the user's file or a trusted one.
+
+use std::collections::HashMap;
+
+use serde::{Deserialize, Deserializer};
+use toolbang_tools::settings::{Settings, SettingsError};
+
+use crate::command::Invocation;
+use crate::{Pattern, Rule};
+
+/// Which rules apply, and to what.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct GuardSettings {
+    /// Globs on the names of packages that are real.
+    pub(crate) packages: Vec<String>,
+    off: Vec<Rule>,
+    except: HashMap<Rule, Vec<Pattern>>,
+    log: Option<bool>,
+}
+
+impl GuardSettings {
+    /// Merges the files that count. A fault is an error in any file, trusted or not.
+    pub fn load(settings: &Settings) -> Result<Self, SettingsError> {
+        let mut merged = Self::default();
+        for section in settings.section::<Self>("guard")?.into_iter().filter(|section| section.file.trusted) {
+            merged.packages.extend(section.value.packages);
+            merged.off.extend(section.value.off);
+            for (rule, patterns) in section.value.except {
+                merged.except.entry(rule).or_default().extend(patterns);
+            }
+            // Either the project or the user may decline the log.
+            merged.log = Some(merged.keeps_log() && section.value.log != Some(false));
+        }
+        Ok(merged)
+    }
+
+    /// A faulty section leaves every rule on.
+    pub(crate) fn usable(settings: &Settings) -> Self {
+        Self::load(settings)
+            .inspect_err(|error| tracing::debug!("guard settings not used: {error}"))
+            .unwrap_or_default()
+    }
+
+    /// Whether `rule` is turned on.
+    pub fn has(&self, rule: Rule) -> bool {
+        !self.off.contains(&rule)
+    }
+
+    pub(crate) fn applies(&self, rule: Rule, invocation: &Invocation) -> bool {
+        self.has(rule) && !self.except.get(&rule).into_iter().flatten().any(|pattern| pattern.matches(invocation))
+    }
+
+    pub(crate) fn keeps_log(&self) -> bool {
+        self.log != Some(false)
+    }
+}
+
+impl<'de> Deserialize<'de> for Pattern {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::parse(&String::deserialize(deserializer)?).map_err(serde::de::Error::custom)
+    }
+}

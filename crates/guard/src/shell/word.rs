@@ -1,0 +1,120 @@
+//! One word of a command, with its quoting removed.
+
+use std::ops::Range;
+
+use tree_sitter::Node;
+
+/// Stands for text that is known only when the command runs, such as `$NAME`.
+const UNKNOWN: char = char::REPLACEMENT_CHARACTER;
+
+/// A word as the program would get it, as far as that can be told without running anything.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Word {
+    /// Each expansion is one character that equals no literal text, though a glob's `*` covers it.
+    pub(crate) text: String,
+    /// Where the word is in the source, quotes included.
+    pub(crate) span: Range<usize>,
+}
+
+impl Word {
+    pub(super) fn read(node: Node<'_>, source: &str) -> Self {
+        let mut expansions = Vec::new();
+        find_expansions(node, &mut expansions);
+        let mut unquoter = Unquoter::default();
+        let mut at = node.start_byte();
+        for expansion in expansions {
+            unquoter.feed(source.get(at..expansion.start).unwrap_or_default());
+            unquoter.text.push(UNKNOWN);
+            at = expansion.end;
+        }
+        let end = node.end_byte().min(source.len());
+        unquoter.feed(source.get(at..end).unwrap_or_default());
+        Self { text: unquoter.text, span: node.start_byte()..end }
+    }
+
+    /// Other text from the same place in the source.
+    pub(crate) fn with_text(&self, text: impl Into<String>) -> Self {
+        Self { text: text.into(), span: self.span.clone() }
+    }
+
+    /// The text, if none of it depends on an expansion.
+    pub(crate) fn literal(&self) -> Option<&str> {
+        (!self.text.contains(UNKNOWN)).then_some(&self.text)
+    }
+
+    pub(crate) fn is_option(&self) -> bool {
+        self.text.len() > 1 && self.text.starts_with('-')
+    }
+
+    /// The name and value of a `NAME=value` word.
+    pub(crate) fn assignment(&self) -> Option<(&str, &str)> {
+        let (name, value) = self.text.split_once('=')?;
+        is_variable_name(name).then_some((name, value))
+    }
+}
+
+pub(super) fn is_variable_name(name: &str) -> bool {
+    name.starts_with(|first: char| !first.is_ascii_digit())
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+}
+
+fn find_expansions(node: Node<'_>, found: &mut Vec<Range<usize>>) {
+    match node.kind() {
+        "command_name" | "concatenation" | "string" | "translated_string" | "variable_assignment" => {
+            for child in super::children(node) {
+                find_expansions(child, found);
+            }
+        }
+        "simple_expansion"
+        | "expansion"
+        | "command_substitution"
+        | "process_substitution"
+        | "arithmetic_expansion"
+        | "array" => found.push(node.byte_range()),
+        _ => {}
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Quote {
+    #[default]
+    None,
+    Single,
+    Double,
+    AnsiC,
+}
+
+/// Removes quotes from the pieces of a word that lie between its expansions.
+#[derive(Default)]
+struct Unquoter {
+    text: String,
+    quote: Quote,
+}
+
+impl Unquoter {
+    fn feed(&mut self, piece: &str) {
+        let mut chars = piece.chars().peekable();
+        while let Some(next) = chars.next() {
+            match (self.quote, next) {
+                (Quote::None, '\'') => self.quote = Quote::Single,
+                (Quote::None, '"') => self.quote = Quote::Double,
+                (Quote::None, '$') if chars.next_if_eq(&'\'').is_some() => self.quote = Quote::AnsiC,
+                (Quote::Single | Quote::AnsiC, '\'') | (Quote::Double, '"') => self.quote = Quote::None,
+                (Quote::None | Quote::Double | Quote::AnsiC, '\\') => self.escape(chars.next().unwrap_or('\\')),
+                _ => self.text.push(next),
+            }
+        }
+    }
+
+    fn escape(&mut self, escaped: char) {
+        match (self.quote, escaped) {
+            (Quote::AnsiC, 'n') => self.text.push('\n'),
+            (Quote::AnsiC, 't') => self.text.push('\t'),
+            (Quote::AnsiC, '\\' | '\'' | '"') | (Quote::Double, '$' | '`' | '"' | '\\') => self.text.push(escaped),
+            (Quote::AnsiC, _) => self.text.push(UNKNOWN),
+            (_, '\n') => {}
+            (Quote::Double, _) => self.text.extend(['\\', escaped]),
+            _ => self.text.push(escaped),
+        }
+    }
+}

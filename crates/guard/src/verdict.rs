@@ -1,0 +1,101 @@
+//! What the guard makes of a command line.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use toolbang_tools::Tool;
+
+use crate::drift::Sighting;
+
+/// One of the guard's rules, named as in settings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Rule {
+    /// A tool replaces the command.
+    Redirect,
+    /// It installs with the wrong package manager.
+    PackageManager,
+    /// It runs or adds a package that nothing vouches for.
+    Phantom,
+    /// It does through the shell what would otherwise need the person's yes.
+    SideDoor,
+}
+
+/// The answer to a command line. The guard never approves: `Pass` leaves the decision to the client.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// No objection.
+    Pass,
+    /// The person should decide, for this reason.
+    Ask(String),
+    /// It must not run. The reason tells the model its next move.
+    Deny(String),
+}
+
+/// One objection to one command of the line.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Stop {
+    /// The rule that objects.
+    pub rule: Rule,
+    /// Whether it denies, as opposed to asking.
+    pub denies: bool,
+    /// Why.
+    pub reason: String,
+    /// The tool that it redirects to, or the destructive tool that the line would run.
+    pub tool: Option<String>,
+}
+
+impl Stop {
+    pub(crate) fn ask(rule: Rule, reason: String) -> Self {
+        Self { rule, denies: false, reason, tool: None }
+    }
+}
+
+/// A tool that the command line would run, by `toolbang call` or by its path.
+#[derive(Clone, Debug)]
+pub struct Call {
+    /// The tool's name, or `None` when an expansion gives it.
+    pub name: Option<String>,
+    /// The script, unless the name is unknown here or is another server's.
+    pub tool: Option<Arc<Tool>>,
+}
+
+/// Everything that the guard found in a command line.
+#[derive(Clone, Debug, Default)]
+pub struct Judgement {
+    /// The objections, in the order of the commands.
+    pub stops: Vec<Stop>,
+    /// The tools that it would run, whatever the settings say.
+    pub calls: Vec<Call>,
+    /// False when part of the line was too long, too deep or not valid shell, and so went unjudged.
+    pub complete: bool,
+    pub(crate) sightings: Vec<Sighting>,
+}
+
+impl Judgement {
+    /// More reasons than this only crowd a model's context.
+    const MAX_REASONS: usize = 4;
+
+    /// The one answer: any denial outweighs every question.
+    pub fn verdict(&self) -> Verdict {
+        let denies = self.stops.iter().any(|stop| stop.denies);
+        let mut reasons: Vec<&str> = Vec::new();
+        let mut weighty = self.stops.iter().filter(|stop| stop.denies == denies);
+        for stop in weighty.by_ref() {
+            if !reasons.contains(&stop.reason.as_str()) {
+                reasons.push(&stop.reason);
+            }
+            if reasons.len() == Self::MAX_REASONS {
+                break;
+            }
+        }
+        if weighty.any(|stop| !reasons.contains(&stop.reason.as_str())) {
+            reasons.push("The command has more like these.");
+        }
+        match (denies, reasons.join("\n")) {
+            (true, reason) => Verdict::Deny(reason),
+            (false, reason) if reason.is_empty() => Verdict::Pass,
+            (false, reason) => Verdict::Ask(reason),
+        }
+    }
+}
