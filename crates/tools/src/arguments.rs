@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 
 use crate::header::{Param, Scalar, ValueType};
 use crate::output::abbreviate;
-use crate::{Tool, nearest};
+use crate::{Header, nearest};
 
 /// The most that a call's arguments may take as JSON.
 pub const MAX_ARGUMENT_BYTES: usize = 16 << 20;
@@ -30,9 +30,9 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    /// Coerces `given` to the declared types.
-    pub fn check(tool: &Tool, mut given: Map<String, Value>) -> Result<Self, ArgumentError> {
-        let params = &tool.header.params;
+    /// Coerces `given` to the types that the `header` of the tool called `name` declares.
+    pub fn check(name: &str, header: &Header, mut given: Map<String, Value>) -> Result<Self, ArgumentError> {
+        let params = &header.params;
         let mut problems = Vec::new();
         let mut values = Map::new();
         for param in params {
@@ -52,13 +52,18 @@ impl Arguments {
         if problems.is_empty() {
             Ok(Self { values, json })
         } else {
-            Err(ArgumentError { problems, signature: tool.signature() })
+            Err(ArgumentError { problems, signature: header.signature(name) })
         }
     }
 
     /// The values by parameter name, in the header's order.
     pub fn values(&self) -> &Map<String, Value> {
         &self.values
+    }
+
+    /// The values by parameter name.
+    pub fn into_values(self) -> Map<String, Value> {
+        self.values
     }
 
     pub(crate) fn into_json(self) -> Vec<u8> {

@@ -14,7 +14,12 @@ pub struct Environment {
 impl Environment {
     /// This process's environment.
     pub fn current() -> Self {
-        std::env::vars_os().collect()
+        let mut environment: Self = std::env::vars_os().collect();
+        // Gemini CLI sets a variable that it was told to forward to "" if it has none, which defeats scripts' defaults.
+        if environment.get("GEMINI_CLI").is_some() {
+            environment.variables.retain(|(_, value)| !value.is_empty());
+        }
+        environment
     }
 
     /// A variable's value. An empty one counts as not set.

@@ -5,8 +5,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde_json::{Map, Value};
-
 use crate::catalog::Stamp;
 use crate::header::DEFAULT_TIMEOUT;
 use crate::{Header, Layer};
@@ -57,23 +55,9 @@ impl Tool {
         self.header.timeout.unwrap_or(DEFAULT_TIMEOUT)
     }
 
-    /// Its name and parameters on one line: `deploy(target: staging|production, steps?: integer = 1)`.
+    /// Its name and parameters on one line.
     pub fn signature(&self) -> String {
-        let params: Vec<String> = self.header.params.iter().map(ToString::to_string).collect();
-        format!("{}({})", self.name, params.join(", "))
-    }
-
-    /// The JSON Schema of its arguments.
-    pub fn input_schema(&self) -> Map<String, Value> {
-        let params = &self.header.params;
-        let properties = params.iter().map(|param| (param.name.clone(), Value::Object(param.schema()))).collect();
-        let mut schema =
-            Map::from_iter([("type".into(), "object".into()), ("properties".into(), Value::Object(properties))]);
-        let required: Vec<&str> = params.iter().filter(|param| param.required).map(|param| &*param.name).collect();
-        if !required.is_empty() {
-            schema.insert("required".into(), required.into());
-        }
-        schema
+        self.header.signature(&self.name)
     }
 
     /// The variables that it declares with `@secret`.

@@ -25,6 +25,11 @@ impl Layer {
         self.agents.join("tools")
     }
 
+    /// Whether it is a tap's.
+    pub fn is_tap(&self) -> bool {
+        matches!(self.origin, Origin::Tap(_))
+    }
+
     /// Whether `name` is taken from it.
     pub fn offers(&self, name: &str) -> bool {
         self.only.is_empty() || self.only.iter().any(|chosen| chosen == name)

@@ -10,9 +10,11 @@ mod value_type;
 use std::ops::Range;
 use std::time::Duration;
 
+use serde_json::{Map, Value};
+
 pub use comments::stranded_tags;
 pub use param::{PARAM_PREFIX, Param};
-pub use parser::{Parsed, parse};
+pub use parser::{Parsed, parse, parse_timeout};
 pub use value_type::{Scalar, ValueType};
 
 use crate::Shebang;
@@ -46,6 +48,25 @@ pub struct Header {
 }
 
 impl Header {
+    /// The call on one line: `deploy(target: staging|production, steps?: integer = 1)`.
+    pub fn signature(&self, name: &str) -> String {
+        let params: Vec<String> = self.params.iter().map(ToString::to_string).collect();
+        format!("{name}({})", params.join(", "))
+    }
+
+    /// The JSON Schema of the arguments.
+    pub fn input_schema(&self) -> Map<String, Value> {
+        let params = &self.params;
+        let properties = params.iter().map(|param| (param.name.clone(), Value::Object(param.schema()))).collect();
+        let mut schema =
+            Map::from_iter([("type".into(), "object".into()), ("properties".into(), Value::Object(properties))]);
+        let required: Vec<&str> = params.iter().filter(|param| param.required).map(|param| &*param.name).collect();
+        if !required.is_empty() {
+            schema.insert("required".into(), required.into());
+        }
+        schema
+    }
+
     /// Whether a shell runs the script, as one does when there is no `#!` line.
     pub fn is_shell(&self) -> bool {
         self.shebang.as_ref().is_none_or(Shebang::is_shell)

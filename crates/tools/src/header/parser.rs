@@ -46,6 +46,13 @@ pub fn parse(text: &str) -> Parsed {
     parser.finish(text)
 }
 
+/// Reads a time such as `90`, `90s`, `10m` or `1h 30m`, of at most 7 days.
+pub fn parse_timeout(text: &str) -> Option<Duration> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let timeout = seconds.or_else(|| humantime::parse_duration(&text.to_lowercase()).ok())?;
+    (!timeout.is_zero() && timeout <= LONGEST_TIMEOUT).then_some(timeout)
+}
+
 /// The text that a line without a tag adds to.
 #[derive(Default)]
 enum Open {
@@ -141,15 +148,11 @@ impl Parser {
     }
 
     fn read_timeout(&mut self, value: Fragment<'_>) {
-        let duration = |text: &str| {
-            let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-            seconds.or_else(|| humantime::parse_duration(&text.to_lowercase()).ok())
-        };
         // A remark may follow the time.
         let (first, rest) = value.split_word();
         let two_words = &value.text[..rest.split_word().0.span().end - value.start];
-        let timeout = [value.text, two_words, first.text].into_iter().find_map(duration);
-        if let Some(timeout) = timeout.filter(|timeout| !timeout.is_zero() && *timeout <= LONGEST_TIMEOUT) {
+        let timeout = [value.text, two_words, first.text].into_iter().find_map(parse_timeout);
+        if let Some(timeout) = timeout {
             self.parsed.header.timeout = Some(timeout);
         } else {
             let message = format!("`{}` is not a timeout, so the default of 5 minutes applies", value.text);

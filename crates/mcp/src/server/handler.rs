@@ -1,0 +1,181 @@
+//! Answers MCP requests from the toolbox. The client does the asking, so nothing here decides permission.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, GetPromptRequestParams, GetPromptResponse, GetPromptResult,
+    Implementation, JsonObject, ListPromptsResult, ListToolsResult, PaginatedRequestParams, ProgressNotificationParam,
+    ProgressToken, Prompt, PromptMessage, Role, ServerCapabilities, ServerConfig, SubscriptionFilter,
+};
+use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
+use rmcp::{ErrorData, Peer, RoleServer, ServerHandler};
+use tokio::sync::{Semaphore, mpsc};
+use toolbang_tools::process::Ending;
+use toolbang_tools::{Observer, Progress, Reply};
+
+use super::changes::{Change, Changes};
+use crate::{Answer, Toolbox};
+
+/// Calls that are running or waiting to. More are refused at once.
+const MAX_OPEN_CALLS: usize = 1024;
+
+/// How long the first listing waits for a server that has never been seen. Some clients list only once.
+const EXPLORATION: Duration = Duration::from_millis(900);
+
+/// Up to this many definitions are cheap enough to keep in every request, rather than have the client defer them.
+const PRELOAD_UP_TO: usize = 20;
+
+#[derive(Clone)]
+pub(super) struct Handler {
+    toolbox: Arc<Toolbox>,
+    open_calls: Arc<Semaphore>,
+}
+
+impl Handler {
+    pub(super) fn new(toolbox: Arc<Toolbox>) -> Self {
+        Self { toolbox, open_calls: Arc::new(Semaphore::new(MAX_OPEN_CALLS)) }
+    }
+
+    async fn answer(&self, name: &str, arguments: JsonObject, observer: Observer<'_>) -> Answer {
+        let refusal = |reason: String| Answer::Reply(Reply::failure(reason));
+        let Ok(_open) = self.open_calls.try_acquire() else {
+            return refusal(format!(
+                "{MAX_OPEN_CALLS} calls are open already. Wait for some to finish, then call again."
+            ));
+        };
+        match observer.cancel.run_until_cancelled(self.toolbox.resolve(name, arguments)).await {
+            Some(Ok(call)) => self.toolbox.run(call, observer).await,
+            Some(Err(reason)) => refusal(reason),
+            None => refusal(Ending::Cancelled.to_string()),
+        }
+    }
+}
+
+impl ServerHandler for Handler {
+    fn get_info(&self) -> ServerConfig {
+        let capabilities = ServerCapabilities::builder()
+            .enable_prompts()
+            .enable_prompts_list_changed()
+            .enable_tools()
+            .enable_tool_list_changed();
+        ServerConfig::new(capabilities.build())
+            .with_server_info(Implementation::new("toolbang", env!("CARGO_PKG_VERSION")))
+            .with_instructions(self.toolbox.inventory().instructions())
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        let mut tools = self.toolbox.explore(EXPLORATION).await.listed();
+        if tools.len() <= PRELOAD_UP_TO {
+            for tool in &mut tools {
+                tool.meta.get_or_insert_default().0.insert("anthropic/alwaysLoad".to_owned(), true.into());
+            }
+        }
+        Ok(ListToolsResult::with_all_items(tools))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let (name, arguments, cancel) = (&request.name, request.arguments.unwrap_or_default(), &context.ct);
+        let answer = if let Some(token) = context.meta.get_progress_token() {
+            let (sender, news) = mpsc::channel(256);
+            let call = Box::pin(async move {
+                // A client too slow to take progress loses some of it.
+                let report = |progress| drop(sender.try_send(progress));
+                self.answer(name, arguments, Observer { cancel, progress: Some(&report) }).await
+            });
+            tokio::join!(call, forward_progress(news, token, &context.peer)).0
+        } else {
+            Box::pin(self.answer(name, arguments, Observer { cancel, progress: None })).await
+        };
+        Ok(answer.into_result(self.toolbox.runner()).into())
+    }
+
+    async fn list_prompts(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListPromptsResult, ErrorData> {
+        let skills = self.toolbox.skills(&self.toolbox.inventory());
+        Ok(ListPromptsResult::with_all_items(
+            skills.iter().map(|skill| Prompt::new(&skill.name, Some(&skill.description), None)).collect(),
+        ))
+    }
+
+    async fn get_prompt(
+        &self,
+        request: GetPromptRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<GetPromptResponse, ErrorData> {
+        let skills = self.toolbox.skills(&self.toolbox.inventory());
+        let loaded = skills.get(&request.name).and_then(|skill| Ok((skill, skill.instructions()?)));
+        let (skill, instructions) = loaded.map_err(|error| ErrorData::invalid_params(error.to_string(), None))?;
+        Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, instructions)])
+            .with_description(&skill.description)
+            .into())
+    }
+
+    async fn on_initialized(&self, NotificationContext { peer, .. }: NotificationContext<RoleServer>) {
+        let mut changes = Changes::new(self.toolbox.clone());
+        tokio::spawn(async move {
+            let announce = async {
+                loop {
+                    let _ = match changes.next().await {
+                        Change::Tools => peer.notify_tool_list_changed().await,
+                        Change::Prompts => peer.notify_prompt_list_changed().await,
+                    };
+                }
+            };
+            tokio::select! {
+                () = announce => {}
+                () = session_end(&peer) => {}
+            }
+        });
+    }
+
+    fn accepted_subscription_filter(&self, requested: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+        // rmcp narrows it to our capabilities.
+        Some(requested.clone())
+    }
+
+    async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
+        let mut changes = Changes::new(self.toolbox.clone());
+        loop {
+            // Sending fails for a kind that the client did not ask for.
+            let _ = tokio::select! {
+                () = context.cancelled() => return Ok(()),
+                change = changes.next() => match change {
+                    Change::Tools => context.sink().notify_tool_list_changed().await,
+                    Change::Prompts => context.sink().notify_prompt_list_changed().await,
+                },
+            };
+        }
+    }
+}
+
+async fn forward_progress(mut news: mpsc::Receiver<Progress>, token: ProgressToken, peer: &Peer<RoleServer>) {
+    let mut count = 0.0;
+    while let Some(Progress { line, done, total }) = news.recv().await {
+        count += 1.0;
+        let mut notification = ProgressNotificationParam::new(token.clone(), done.unwrap_or(count));
+        notification.total = total;
+        notification.message = Some(line).filter(|line| !line.is_empty());
+        if peer.notify_progress(notification).await.is_err() {
+            return;
+        }
+    }
+}
+
+/// Over HTTP, sessions come and go while we stay.
+async fn session_end(peer: &Peer<RoleServer>) {
+    while !peer.is_transport_closed() {
+        tokio::time::sleep(Duration::from_secs(5)).await;
+    }
+}

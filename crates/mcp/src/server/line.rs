@@ -1,0 +1,81 @@
+//! Reads one line from a client. A request that cannot be read is still answered, so that nobody waits for it.
+
+use std::fmt;
+
+use rmcp::ErrorData;
+use rmcp::model::{
+    CallToolRequest, ClientJsonRpcMessage, ClientRequest, InitializeRequest, ListToolsRequest, RequestId,
+};
+use serde::Deserializer as _;
+use serde::de::{DeserializeOwned, IgnoredAny, MapAccess, Visitor};
+
+/// Room for 16 MiB of arguments, however they are escaped in practice.
+pub(super) const MAX_LINE_BYTES: usize = 64 << 20;
+
+pub(super) enum Line {
+    Message(Box<ClientJsonRpcMessage>),
+    Faulty(ErrorData, RequestId),
+    /// There is nobody to answer: it is blank, or garbage, or a response though we never ask.
+    Ignored,
+}
+
+pub(super) fn read(line: &[u8]) -> Line {
+    let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+    let mut envelope = Envelope::default();
+    let well_formed = serde_json::Deserializer::from_slice(line).deserialize_map(&mut envelope);
+    let parsed = match (envelope.method.as_deref(), envelope.id.clone(), well_formed) {
+        (_, _, Err(error)) => Err(error),
+        (None, ..) => return Line::Ignored,
+        // rmcp would try each kind of request in turn. These are the ones that someone is waiting for.
+        (Some("tools/call"), Some(id), _) => request::<CallToolRequest>(line, id),
+        (Some("tools/list"), Some(id), _) => request::<ListToolsRequest>(line, id),
+        (Some("initialize"), Some(id), _) => request::<InitializeRequest>(line, id),
+        _ => serde_json::from_slice(line),
+    };
+    match (parsed, envelope.id) {
+        (Ok(message), _) => Line::Message(Box::new(message)),
+        (Err(_), Some(id)) if line.len() >= MAX_LINE_BYTES => {
+            Line::Faulty(ErrorData::invalid_request("the request is too large; arguments may take 16 MiB", None), id)
+        }
+        (Err(error), Some(id)) => {
+            Line::Faulty(ErrorData::invalid_params(format!("the request cannot be read: {error}"), None), id)
+        }
+        (Err(error), None) => {
+            tracing::debug!("ignoring a line: {error}");
+            Line::Ignored
+        }
+    }
+}
+
+fn request<T: DeserializeOwned + Into<ClientRequest>>(
+    line: &[u8],
+    id: RequestId,
+) -> serde_json::Result<ClientJsonRpcMessage> {
+    Ok(ClientJsonRpcMessage::request(serde_json::from_slice::<T>(line)?.into(), id))
+}
+
+/// Filled in while reading, so that it keeps what came before a fault.
+#[derive(Default)]
+struct Envelope {
+    id: Option<RequestId>,
+    method: Option<String>,
+}
+
+impl<'de> Visitor<'de> for &mut Envelope {
+    type Value = ();
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("a JSON-RPC message")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<(), A::Error> {
+        while let Some(key) = fields.next_key::<&str>()? {
+            match key {
+                "id" => self.id = fields.next_value()?,
+                "method" => self.method = fields.next_value()?,
+                _ => drop(fields.next_value::<IgnoredAny>()?),
+            }
+        }
+        Ok(())
+    }
+}
