@@ -2,17 +2,21 @@
 //!
 //! Reading this runs no git process.
 
+use std::collections::HashSet;
 use std::io;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use toml_edit::{Document, Item};
 
+use crate::output::printable;
 use crate::settings::read_text;
 use crate::trust::digest;
-use crate::{UserDirs, Workspace};
+use crate::{UserDirs, Workspace, atomic};
 
-/// The format that this release writes.
-pub const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: i64 = 1;
+const HEADING: &str = "# Written by `toolbang tap`. After a clone, `toolbang tap sync` fetches these commits.";
 
 /// A lock file that cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -53,8 +57,6 @@ impl Scope {
 /// The content of a lock file.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Lock {
-    /// The file's format.
-    pub version: u32,
     /// The taps, first the one that wins.
     #[serde(default, rename = "tap")]
     pub taps: Vec<Pin>,
@@ -62,6 +64,7 @@ pub struct Lock {
 
 /// One tap at one commit.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Pin {
     /// What it is called here.
     pub name: String,
@@ -80,32 +83,81 @@ pub struct Pin {
 impl Pin {
     /// Where the commit's files are once fetched.
     pub fn checkout(&self, dirs: &UserDirs) -> PathBuf {
-        dirs.cache.join("taps").join(&digest(self.source.as_bytes())[..32]).join(&self.commit)
+        source_folder(&self.source, dirs).join(&self.commit)
     }
+
+    /// Whether they are there.
+    pub fn is_fetched(&self, dirs: &UserDirs) -> bool {
+        self.checkout(dirs).is_dir()
+    }
+}
+
+/// The folder of the cache that holds a source's commits.
+pub fn source_folder(source: &str, dirs: &UserDirs) -> PathBuf {
+    dirs.cache.join("taps").join(&digest(source.as_bytes())[..32])
+}
+
+/// Whether this is a full commit id, and so safe as part of a path.
+pub fn is_commit_id(id: &str) -> bool {
+    matches!(id.len(), 40 | 64) && id.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
+}
+
+/// Whether a tap may be called this. Its name is shown to people and to models.
+pub fn is_tap_name(name: &str) -> bool {
+    (1..=100).contains(&name.len())
+        && !name.starts_with(['-', '.'])
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte))
 }
 
 impl Lock {
     /// Reads a lock file. A missing one has no taps.
     pub fn read(path: &Path) -> Result<Self, LockError> {
-        let unusable = |reason: String| LockError { path: path.to_owned(), reason };
-        let text = match read_text(path) {
+        let lock = match read_text(path) {
+            Ok(text) => Self::parse(&text),
             Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
-                return Ok(Self { version: FORMAT_VERSION, taps: Vec::new() });
+                Ok(Self::default())
             }
-            text => text.map_err(|error| unusable(error.to_string()))?,
+            Err(error) => Err(error.to_string()),
         };
-        let lock: Self =
-            toml_edit::de::from_str(&text).map_err(|error| unusable(format!("{error}Restore it from git.")))?;
-        if lock.version != FORMAT_VERSION {
-            return Err(unusable(format!("it has format {}; upgrade toolbang", lock.version)));
+        lock.map_err(|reason| LockError { path: path.to_owned(), reason: printable(&reason).into_owned() })
+    }
+
+    /// Writes the file whole or not at all.
+    pub fn write(&self, path: &Path) -> io::Result<()> {
+        let mut document = toml_edit::ser::to_document(self).map_err(io::Error::other)?;
+        let taps = document.remove("tap").and_then(|taps| taps.into_array_of_tables().ok());
+        document.extend(taps.map(|taps| ("tap", Item::ArrayOfTables(taps))));
+        atomic::write(path, format!("{HEADING}\nversion = {FORMAT_VERSION}\n{document}").as_bytes())
+    }
+
+    fn parse(text: &str) -> Result<Self, String> {
+        let located = |message: &str, span: Option<Range<usize>>| {
+            let before = span.and_then(|span| text.get(..span.start));
+            let line = before.map(|before| format!("line {}: ", before.matches('\n').count() + 1));
+            format!("{}{message}; mend it or restore it from git", line.unwrap_or_default())
+        };
+        if text.lines().any(|line| line.starts_with("<<<<<<<")) {
+            return Err("it has a merge conflict; keep one `commit` for each tap and remove the markers".to_owned());
         }
-        // The commit becomes part of a path.
-        let is_commit = |id: &str| matches!(id.len(), 40 | 64) && id.bytes().all(|byte| byte.is_ascii_hexdigit());
-        match lock.taps.iter().find(|tap| !is_commit(&tap.commit)) {
-            Some(tap) => {
-                Err(unusable(format!("the commit of `{}` is not a full commit id; restore it from git", tap.name)))
-            }
-            None => Ok(lock),
+        let document = Document::parse(text).map_err(|error| located(error.message(), error.span()))?;
+        match document.get("version").and_then(Item::as_integer) {
+            Some(FORMAT_VERSION) => {}
+            Some(other) => return Err(format!("it has format {other}; upgrade toolbang")),
+            None if document.is_empty() => {}
+            None => return Err(located(&format!("it lacks `version = {FORMAT_VERSION}`"), None)),
         }
+        let mut lock: Self = toml_edit::de::from_str(text).map_err(|error| located(error.message(), error.span()))?;
+        let mut names = HashSet::new();
+        for tap in &mut lock.taps {
+            tap.commit.make_ascii_lowercase();
+            let fault = match &tap.name {
+                name if !is_tap_name(name) => format!("{name:?} cannot name a tap"),
+                name if !names.insert(name.clone()) => format!("two taps are named `{name}`"),
+                name if !is_commit_id(&tap.commit) => format!("the commit of `{name}` is not a full commit id"),
+                _ => continue,
+            };
+            return Err(located(&fault, None));
+        }
+        Ok(lock)
     }
 }

@@ -1,0 +1,142 @@
+//! The recipes of a justfile, with its imports and modules.
+
+mod recipe;
+mod tokens;
+
+use self::recipe::Attributes;
+use self::tokens::Token::{self, Name, Symbol, Text};
+use crate::prose::Comment;
+use crate::repository::{Repository, folder_of, join, name_of};
+use crate::task::{Task, words};
+
+pub(super) fn read(repository: &mut Repository<'_>) -> Vec<Task> {
+    let mut reader = Reader { repository, recipes: Vec::new() };
+    if let Some(file) = justfile_in(reader.repository, "") {
+        reader.read(&file, &Module { prefix: String::new(), private: false }, true);
+    }
+    // Where a name is defined twice, as for two systems, one tool runs whichever applies; it is as wary as either.
+    let mut recipes: Vec<Task> = Vec::new();
+    let mut positions = std::collections::HashMap::new();
+    for recipe in reader.recipes {
+        let at = *positions.entry(recipe.name.clone()).or_insert(recipes.len());
+        match recipes.get_mut(at) {
+            Some(first) => merge(first, recipe),
+            None => recipes.push(recipe),
+        }
+    }
+    recipes
+}
+
+fn merge(first: &mut Task, mut second: Task) {
+    let most_exposed = first.params.iter().chain(&second.params).map(|param| param.exposure).max();
+    second.params.iter_mut().for_each(|param| param.exposure = most_exposed.unwrap_or_default());
+    second.confirms |= first.confirms;
+    second.body.push_str(&first.body);
+    second.needs.append(&mut first.needs);
+    if second.description.is_empty() {
+        second.description = std::mem::take(&mut first.description);
+    }
+    *first = second;
+}
+
+fn justfile_in(repository: &Repository<'_>, folder: &str) -> Option<String> {
+    let is_justfile = |file: &String| name_of(file).trim_start_matches('.').eq_ignore_ascii_case("justfile");
+    repository.entries(folder).into_iter().find(is_justfile)
+}
+
+struct Module {
+    /// What starts the names of its recipes: nothing, or `docs::`.
+    prefix: String,
+    private: bool,
+}
+
+struct Reader<'r, 'a> {
+    repository: &'r mut Repository<'a>,
+    recipes: Vec<Task>,
+}
+
+impl Reader<'_, '_> {
+    fn read(&mut self, file: &str, module: &Module, inherits_plain_shell: bool) -> Option<()> {
+        let text = self.repository.read_once(file)?;
+        let items = match tokens::items(&text) {
+            Ok(items) => items,
+            Err(line) => {
+                return self.repository.reject(file, format!("a quote or bracket on line {line} is not closed"));
+            }
+        };
+        let has_plain_shell = inherits_plain_shell && !items.iter().any(|item| sets_other_shell(&item.tokens));
+        let mut comment = Comment::default();
+        let mut attributes = Attributes::default();
+        for item in &items {
+            match &item.tokens[..] {
+                [] if !item.ends_paragraph && item.comment.is_some() => {
+                    comment.push(item.comment.unwrap_or_default());
+                    continue;
+                }
+                [Symbol('['), inside @ .., Symbol(']')] => {
+                    attributes.extend(inside);
+                    continue;
+                }
+                [Name("import"), Text(path)] | [Name("import"), Symbol('?'), Text(path)] => {
+                    join(folder_of(file), path).and_then(|file| self.read(&file, module, has_plain_shell));
+                }
+                [Name("mod"), rest @ ..] if !rest.contains(&Symbol(':')) => {
+                    self.read_module(file, rest, module, attributes.has("private"));
+                }
+                _ => {
+                    if let Some(mut recipe) = recipe::parse(item, &attributes, has_plain_shell) {
+                        if recipe.description.is_empty() {
+                            recipe.description = comment.take();
+                        }
+                        if recipe.description.is_empty() {
+                            item.comment
+                                .unwrap_or_default()
+                                .trim_start_matches('#')
+                                .clone_into(&mut recipe.description);
+                        }
+                        self.recipes.push(placed(recipe, file, module));
+                    }
+                }
+            }
+            (comment, attributes) = Default::default();
+        }
+        Some(())
+    }
+
+    /// Follows `mod[?] name ["path"]`, given the tokens after `mod`.
+    fn read_module(&mut self, file: &str, tokens: &[Token<'_>], parent: &Module, private: bool) -> Option<()> {
+        let (name, path) = match tokens.strip_prefix(&[Symbol('?')]).unwrap_or(tokens) {
+            [Name(name)] => (*name, *name),
+            [Name(name), Text(path)] => (*name, path.as_str()),
+            _ => return None,
+        };
+        let path = join(folder_of(file), path)?;
+        let candidates = [format!("{path}.just"), format!("{path}/mod.just"), path.clone()];
+        let file = candidates.into_iter().find(|file| self.repository.has_file(file));
+        let file = file.or_else(|| justfile_in(self.repository, &path))?;
+        let private = private || parent.private || name.starts_with('_');
+        self.read(&file, &Module { prefix: format!("{}{name}::", parent.prefix), private }, true)
+    }
+}
+
+fn sets_other_shell(tokens: &[Token<'_>]) -> bool {
+    let [Name("set"), Name("shell" | "script-interpreter"), rest @ ..] = tokens else { return false };
+    !rest.iter().any(|token| matches!(token, Text(word) if matches!(name_of(word), "sh" | "bash" | "zsh" | "dash")))
+}
+
+fn placed(recipe: Task, file: &str, module: &Module) -> Task {
+    let name = format!("{}{}", module.prefix, recipe.name);
+    let mut right_ways = vec![format!("just {name}"), format!("just {}", name.replace("::", " "))];
+    right_ways.dedup();
+    Task {
+        runner: "just",
+        file: file.to_owned(),
+        needs: recipe.needs.iter().map(|need| format!("{}{need}", module.prefix)).collect(),
+        private: recipe.private || module.private,
+        command: words(["just", &name]),
+        yes: Some("--yes"),
+        right_ways,
+        name,
+        ..recipe
+    }
+}

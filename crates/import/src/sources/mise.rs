@@ -1,0 +1,135 @@
+//! The tasks of mise: tables in its configuration, files of tasks, and scripts in its task folders.
+
+mod usage;
+
+use std::collections::HashSet;
+
+use toml_edit::{Document, Item, TableLike};
+
+use super::scripts::{READ_BYTES, opening_comment};
+use crate::exposure::{Exposure, takes_appended_arguments};
+use crate::prose::comment_above;
+use crate::repository::{Repository, join, without_extension};
+use crate::task::{Param, Task, words};
+
+/// By precedence. The `.local` files are one person's, and so no source of tools to commit.
+const CONFIGS: [&str; 7] = [
+    ".mise.toml",
+    "mise.toml",
+    "mise/config.toml",
+    ".mise/config.toml",
+    ".config/mise.toml",
+    ".config/mise/config.toml",
+    ".config/mise/conf.d/*.toml",
+];
+const FOLDERS: [&str; 5] = ["mise-tasks", ".mise-tasks", ".mise/tasks", ".config/mise/tasks", "mise/tasks"];
+
+pub(super) fn read(repository: &mut Repository<'_>) -> Vec<Task> {
+    let mut tasks = Vec::new();
+    let mut includes: Vec<String> = Vec::new();
+    for file in CONFIGS.map(|pattern| repository.glob(pattern)).concat() {
+        let Some(config) = parse(repository, &file) else { continue };
+        tasks
+            .extend(config.get("tasks").and_then(Item::as_table_like).map_or(Vec::new(), |t| table(t, &config, &file)));
+        includes.extend(texts(config.get("task_config").and_then(|settings| settings.get("includes"))));
+    }
+    if includes.is_empty() {
+        includes = FOLDERS.map(str::to_owned).to_vec();
+    }
+    for include in includes.iter().filter_map(|include| join("", include)) {
+        for file in [repository.glob(&include), repository.glob(&format!("{include}/**/*"))].concat() {
+            if file.rsplit('.').next() == Some("toml") {
+                tasks.extend(parse(repository, &file).map_or(Vec::new(), |list| table(list.as_table(), &list, &file)));
+            } else if repository.is_executable(&file) {
+                tasks.extend(script(repository, &file, &include));
+            }
+        }
+    }
+    let mut seen = HashSet::new();
+    tasks.retain(|task| seen.insert(task.name.clone()));
+    tasks
+}
+
+fn parse(repository: &mut Repository<'_>, file: &str) -> Option<Document<String>> {
+    Document::parse(repository.read_once(file)?).map_or_else(|error| repository.reject(file, error), Some)
+}
+
+fn table(tasks: &dyn TableLike, document: &Document<String>, file: &str) -> Vec<Task> {
+    let read = |(name, definition): (&str, &Item)| {
+        let run = if definition.is_table_like() { definition.get("run") } else { Some(definition) };
+        let commands = texts(run);
+        let mut task = task(name, definition, file, commands.join("\n"));
+        let steps = run.and_then(Item::as_array).into_iter().flatten().filter_map(|step| step.as_inline_table());
+        task.needs.extend(steps.filter_map(|step| step.get("task")?.as_str()).map(str::to_owned));
+        if task.description.is_empty() {
+            let at = tasks.key(name).and_then(toml_edit::Key::span);
+            task.description = at.map(|span| comment_above(document.raw(), span.start)).unwrap_or_default();
+        }
+        let last = commands.last().map_or("", |command| command.trim());
+        let takes_arguments =
+            last.starts_with("#!") || takes_appended_arguments(last) || definition.get("file").is_some();
+        if task.params.is_empty() && takes_arguments {
+            task.params.push(Param::extra_arguments(Exposure::None));
+        }
+        task
+    };
+    tasks.iter().map(read).collect()
+}
+
+fn script(repository: &Repository<'_>, file: &str, folder: &str) -> Option<Task> {
+    let text = repository.start_of(file, READ_BYTES).ok()?;
+    let tagged = |tag: &str| {
+        let comments = text.lines().filter_map(|line| line.strip_prefix('#').or(line.strip_prefix("//")));
+        let lines = comments.filter_map(|comment| {
+            let (word, rest) = comment.trim_start().split_once(' ')?;
+            (word.trim_matches(['[', ']']) == tag).then_some(rest)
+        });
+        lines.collect::<Vec<_>>()
+    };
+    let mut settings = toml_edit::Table::new();
+    for line in [tagged("MISE"), tagged("mise")].concat() {
+        settings.extend(line.parse::<toml_edit::DocumentMut>().iter().flat_map(|line| line.as_table().clone()));
+    }
+    let path = without_extension(file.strip_prefix(folder)?.strip_prefix('/')?);
+    let name = path.trim_end_matches("/_default").replace('/', ":");
+    let mut task = task(&name, &Item::Table(settings), file, text.clone());
+    // A script is no template: its values arrive as variables and arguments.
+    task.params = usage::parameters(&tagged("USAGE").join("\n"), "");
+    task.separator = !task.params.is_empty();
+    if task.params.is_empty() {
+        task.params.push(Param::extra_arguments(Exposure::None));
+    }
+    if task.description.is_empty() {
+        task.description = opening_comment(&text);
+    }
+    Some(task)
+}
+
+fn task(name: &str, definition: &Item, file: &str, body: String) -> Task {
+    let text = |key: &str| definition.get(key).and_then(Item::as_str).unwrap_or_default();
+    let needs = [texts(definition.get("depends")), texts(definition.get("depends_post"))].concat();
+    let params = usage::parameters(text("usage"), &body);
+    // The first `--` ends mise's own options, and the second the task's.
+    Task {
+        name: name.to_owned(),
+        runner: "mise",
+        file: file.to_owned(),
+        description: text("description").to_owned(),
+        needs: needs.iter().filter_map(|need| need.split(' ').next()).map(str::to_owned).collect(),
+        private: definition.get("hide").and_then(Item::as_bool) == Some(true) || name.contains('*'),
+        confirms: definition.get("confirm").is_some(),
+        command: words(["mise", "run", name, "--"]),
+        yes: Some("--yes"),
+        separator: !params.is_empty(),
+        params,
+        right_ways: vec![format!("mise run {name}")],
+        body,
+        ..Task::default()
+    }
+}
+
+/// A string, or the strings of an array.
+fn texts(item: Option<&Item>) -> Vec<String> {
+    let listed = item.and_then(Item::as_array).into_iter().flatten().filter_map(|value| value.as_str());
+    item.and_then(Item::as_str).into_iter().chain(listed).map(str::to_owned).collect()
+}

@@ -1,0 +1,145 @@
+//! The scripts of `package.json`, at the root and in its workspaces.
+
+use serde_json::Value;
+
+use crate::exposure::{Exposure, takes_appended_arguments};
+use crate::repository::{Glob, Repository, folder_of, join, name_of};
+use crate::task::{Param, Task, words};
+
+const MANAGERS: [&str; 4] = ["npm", "pnpm", "yarn", "bun"];
+
+/// Scripts that a package manager or an editor runs by itself.
+const LIFECYCLE: [&str; 12] = [
+    "dependencies",
+    "heroku-postbuild",
+    "install",
+    "postpack",
+    "prepack",
+    "prepare",
+    "prepublish",
+    "prepublishOnly",
+    "pnpm:devPreinstall",
+    "uninstall",
+    "version",
+    "vscode:prepublish",
+];
+
+/// Words after which pnpm, Yarn or Bun runs a command of its own rather than the script of that name.
+const OWN_COMMANDS: &str = "add audit bin cache check ci config create dedupe deploy dlx docs env exec fetch help import \
+    info init licenses link list login ls outdated pack patch prune publish rebuild remove root run server setup store \
+    tag unlink up update upgrade why workspace workspaces";
+
+pub(super) fn read(repository: &mut Repository<'_>) -> Vec<Task> {
+    let root = manifest(repository, "package.json").unwrap_or_default();
+    let manager = manager(repository, &root);
+    let mut tasks = scripts(&root, "package.json", manager);
+    for task in &mut tasks {
+        for other in MANAGERS {
+            let ways = if other == manager { &mut task.right_ways } else { &mut task.wrong_ways };
+            ways.extend(ways_to_run(other, &task.name));
+        }
+        // `bun test` is Bun's own test runner, which is right only if the script is that too.
+        if task.name == "test" && !task.body.contains("bun test") {
+            task.wrong_ways.push("bun test".to_owned());
+        }
+    }
+    for file in members(repository, &root) {
+        let Some(member) = manifest(repository, &file) else { continue };
+        let folder = folder_of(&file);
+        let package = member["name"].as_str().map_or(name_of(folder), name_of);
+        tasks.extend(scripts(&member, &file, manager).into_iter().map(|task| Task {
+            package: Some(package.to_owned()),
+            folder: Some(folder.to_owned()),
+            ..task
+        }));
+    }
+    tasks
+}
+
+fn manifest(repository: &mut Repository<'_>, file: &str) -> Option<Value> {
+    let text = repository.read_once(file)?;
+    serde_json::from_str(&text).map_or_else(|error| repository.reject(file, format!("it is not JSON: {error}")), Some)
+}
+
+fn manager(repository: &Repository<'_>, root: &Value) -> &'static str {
+    let declared = root["packageManager"].as_str().or(root["devEngines"]["packageManager"]["name"].as_str());
+    let declared = declared.and_then(|text| MANAGERS.into_iter().find(|m| text.split('@').next() == Some(m)));
+    let locks = [
+        ("pnpm-lock.yaml", "pnpm"),
+        ("yarn.lock", "yarn"),
+        ("bun.lock", "bun"),
+        ("bun.lockb", "bun"),
+        ("package-lock.json", "npm"),
+        ("pnpm-workspace.yaml", "pnpm"),
+    ];
+    declared.or(locks.into_iter().find(|(file, _)| repository.has_file(file)).map(|lock| lock.1)).unwrap_or("npm")
+}
+
+/// The manifests of the workspace's packages.
+fn members(repository: &mut Repository<'_>, root: &Value) -> Vec<String> {
+    const PNPM: &str = "pnpm-workspace.yaml";
+    let pnpm = repository.read(PNPM).and_then(|text| {
+        serde_saphyr::from_str::<Value>(&text).map_or_else(|error| repository.reject(PNPM, error), Some)
+    });
+    let pnpm = pnpm.unwrap_or_default();
+    let list = [&pnpm["packages"], &root["workspaces"], &root["workspaces"]["packages"]].into_iter();
+    let patterns: Vec<&str> = list.filter_map(Value::as_array).flatten().filter_map(Value::as_str).collect();
+    let in_folders = |pattern: &str| join(pattern, "package.json");
+    let excluded: Vec<Glob> =
+        patterns.iter().filter_map(|p| Some(Glob::new(&in_folders(p.strip_prefix('!')?)?))).collect();
+    let included =
+        patterns.iter().filter(|pattern| !pattern.starts_with('!')).filter_map(|pattern| in_folders(pattern));
+    included.flat_map(|pattern| repository.glob(&pattern)).filter(|f| !excluded.iter().any(|e| e.matches(f))).collect()
+}
+
+fn scripts(manifest: &Value, file: &str, manager: &'static str) -> Vec<Task> {
+    let Some(scripts) = manifest["scripts"].as_object() else { return Vec::new() };
+    let is_hook = |name: &str| {
+        let target = name.strip_prefix("pre").or(name.strip_prefix("post"));
+        target.is_some_and(|t| scripts.contains_key(t) || LIFECYCLE.contains(&t) || matches!(t, "publish" | "commit"))
+    };
+    let task = |(name, body): (&String, &Value)| {
+        let body = body.as_str()?;
+        let is_note = name.starts_with(['/', '#', '?', '=']) || !name.contains(char::is_alphanumeric);
+        let is_placeholder = body.trim().is_empty() || body.contains("Error: no test specified");
+        let notes = [
+            &manifest["scripts-info"][name],
+            &manifest["scriptsComments"][name],
+            &manifest["ntl"]["descriptions"][name],
+            &manifest["scripts"][format!("?{name}")],
+            &manifest["scripts"][format!("//{name}")],
+            &manifest["scripts"][format!("// {name}")],
+        ];
+        let arguments = takes_appended_arguments(body).then(|| Param::extra_arguments(Exposure::None));
+        Some(Task {
+            name: name.clone(),
+            runner: manager,
+            file: file.to_owned(),
+            description: notes.into_iter().find_map(Value::as_str).unwrap_or_default().to_owned(),
+            body: body.to_owned(),
+            needs: vec![format!("pre{name}"), format!("post{name}")],
+            private: is_note || is_placeholder || is_hook(name) || LIFECYCLE.contains(&name.as_str()),
+            // Yarn 1 takes `--version` for itself unless `--` comes first, and only there do later ones drop it.
+            command: if manager == "yarn" {
+                words([manager, "run", "--", name])
+            } else {
+                words([manager, "run", name])
+            },
+            separator: matches!(manager, "npm" | "bun"),
+            params: arguments.into_iter().collect(),
+            ..Task::default()
+        })
+    };
+    scripts.iter().filter_map(task).collect()
+}
+
+fn ways_to_run(manager: &str, script: &str) -> Vec<String> {
+    let has_short_form = match manager {
+        "npm" => matches!(script, "test" | "start" | "stop" | "restart"),
+        "bun" => false,
+        _ => !OWN_COMMANDS.split_whitespace().any(|command| command == script),
+    };
+    let short = has_short_form.then(|| format!("{manager} {script}"));
+    let alias = (manager == "npm" && script == "test").then(|| "npm t".to_owned());
+    short.into_iter().chain(alias).chain([format!("{manager} run {script}")]).collect()
+}
