@@ -28,7 +28,8 @@ const HARMLESS_WORDS: [&str; 16] = [
 ];
 
 /// A program and the subcommands with which it changes something outside this machine. None means any use.
-const SHIPPING_COMMANDS: [(&str, &[&str]); 16] = [
+const SHIPPING_COMMANDS: [(&str, &[&str]); 18] = [
+    ("container_tool", &["push", "--push"]),
     ("docker", &["push", "--push"]),
     ("gem", &["push"]),
     ("gh-pages", &[]),
@@ -38,6 +39,7 @@ const SHIPPING_COMMANDS: [(&str, &[&str]); 16] = [
     ("kubectl", &["apply", "delete"]),
     ("mkdocs", &["gh-deploy"]),
     ("np", &[]),
+    ("podman", &["push"]),
     ("pulumi", &["up", "destroy"]),
     ("release-it", &[]),
     ("semantic-release", &[]),
@@ -105,7 +107,7 @@ fn commands(code: &str) -> impl Iterator<Item = Vec<&str>> {
         .flat_map(|line| line.split([';', '&', '|']))
         .map(|command| command.trim_start_matches([' ', '\t', '@', '-']))
         .filter(is_said)
-        .map(|command| command.split([' ', '\t', '(', ')']).filter(|word| !word.is_empty()).collect())
+        .map(|command| command.split([' ', '\t', '(', ')', '{', '}']).filter(|word| !word.is_empty()).collect())
 }
 
 fn command_ships(words: &[&str]) -> bool {
@@ -178,7 +180,7 @@ fn invoked(task: &Task) -> Vec<(&str, &str)> {
         let mut runners: &[&str] = &[];
         for word in words {
             match word.trim_matches(['"', '\'']) {
-                "make" | "MAKE" | "${MAKE}" => runners = &["make"],
+                "make" | "MAKE" => runners = &["make"],
                 "just" => runners = &["just"],
                 "task" => runners = &["task"],
                 "mise" => runners = &["mise"],

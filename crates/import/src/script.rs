@@ -108,7 +108,7 @@ impl<'a> Argument<'a> {
             Some(Preset::Literal(text)) => Some(text.as_str()),
             _ => None,
         };
-        let is_several_words = literal.is_some_and(|text| text.contains(' '));
+        let is_several_words = !param.many && literal.is_some_and(|text| text.contains(' '));
         let exposure = if is_several_words { param.exposure.min(Exposure::Words) } else { param.exposure };
         let is_switch = matches!(param.passing, Passing::Switch(_));
         let can_fill_in = !param.many && !follows_gap && !is_switch;

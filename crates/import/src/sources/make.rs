@@ -65,11 +65,17 @@ struct Uses<'a> {
 impl<'a> Uses<'a> {
     fn of(makefile: &'a Makefile) -> Self {
         let mut uses = Self::default();
+        // A makefile that was not read may use any variable in any way.
+        let enters_others = |line: &str| {
+            (line.contains("MAKE") || line.contains("make ")) && [" -C", " -f", "cd "].iter().any(|s| line.contains(s))
+        };
+        let is_whole = !makefile.is_partial && !makefile.recipes.iter().any(|recipe| recipe.lines().any(enters_others));
+        let least = if is_whole { Exposure::None } else { Exposure::Words };
         for recipe in &makefile.recipes {
             let found = references(recipe);
             let template = Template::new(recipe, found.iter().map(|(range, _)| range.clone()));
             for (range, name) in found {
-                let exposure = uses.exposures.entry(name).or_default();
+                let exposure = uses.exposures.entry(name).or_insert(least);
                 *exposure = template.exposure(&range).max(*exposure);
                 if template.is_program(&range) {
                     uses.programs.insert(name);

@@ -1,5 +1,7 @@
 //! The scripts of `package.json`, at the root and in its workspaces.
 
+use std::path::Path;
+
 use serde_json::Value;
 
 use crate::exposure::{Exposure, takes_appended_arguments};
@@ -31,7 +33,7 @@ const OWN_COMMANDS: &str = "add audit bin cache check ci config create dedupe de
 
 pub(super) fn read(repository: &mut Repository<'_>) -> Vec<Task> {
     let root = manifest(repository, "package.json").unwrap_or_default();
-    let manager = manager(repository, &root);
+    let manager = manager(repository.root);
     let mut tasks = scripts(&root, "package.json", manager);
     for task in &mut tasks {
         for other in MANAGERS {
@@ -61,10 +63,9 @@ fn manifest(repository: &mut Repository<'_>, file: &str) -> Option<Value> {
     serde_json::from_str(&text).map_or_else(|error| repository.reject(file, format!("it is not JSON: {error}")), Some)
 }
 
-fn manager(repository: &Repository<'_>, root: &Value) -> &'static str {
-    let declared = root["packageManager"].as_str().or(root["devEngines"]["packageManager"]["name"].as_str());
-    let declared = declared.and_then(|text| MANAGERS.into_iter().find(|m| text.split('@').next() == Some(m)));
-    let locks = [
+/// The manager that the nearest folder names or has a lock file of, up to the top of the git repository.
+fn manager(root: &Path) -> &'static str {
+    const FILES: [(&str, &str); 6] = [
         ("pnpm-lock.yaml", "pnpm"),
         ("yarn.lock", "yarn"),
         ("bun.lock", "bun"),
@@ -72,7 +73,18 @@ fn manager(repository: &Repository<'_>, root: &Value) -> &'static str {
         ("package-lock.json", "npm"),
         ("pnpm-workspace.yaml", "pnpm"),
     ];
-    declared.or(locks.into_iter().find(|(file, _)| repository.has_file(file)).map(|lock| lock.1)).unwrap_or("npm")
+    let used_in = |folder: &Path| {
+        let manifest = manifest(&mut Repository::new(folder), "package.json").unwrap_or_default();
+        let enforced =
+            manifest["scripts"]["preinstall"].as_str().and_then(|hook| Some(hook.split_once("only-allow ")?.1));
+        let declared =
+            manifest["packageManager"].as_str().or(manifest["devEngines"]["packageManager"]["name"].as_str());
+        let name = declared.or(enforced).and_then(|text| text.split(['@', ' ']).next());
+        let locked = || FILES.into_iter().find(|(file, _)| folder.join(file).is_file()).map(|(_, manager)| manager);
+        MANAGERS.into_iter().find(|manager| name == Some(manager)).or_else(locked)
+    };
+    let top = root.ancestors().position(|folder| folder.join(".git").exists()).unwrap_or(0);
+    root.ancestors().take(top + 1).find_map(used_in).unwrap_or("npm")
 }
 
 /// The manifests of the workspace's packages.

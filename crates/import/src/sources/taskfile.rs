@@ -147,7 +147,10 @@ fn parameters(definition: &Value, body: &str, variables: &Variables<'_>) -> Vec<
     for required in items(&definition["requires"]["vars"]) {
         let Some(name) = required.as_str().or(required["name"].as_str()) else { continue };
         if seen.insert(name) && !is_ambient(name) {
-            let choices = items(&required["enum"]).filter_map(Value::as_str).map(str::to_owned).collect();
+            // YAML turns `yes` and `1.10` into values that no longer say what was written.
+            let choices: Option<_> =
+                items(&required["enum"]).map(|choice| choice.as_str().map(str::to_owned)).collect();
+            let choices = choices.unwrap_or_default();
             let is_set = variables.global.contains(name) || !definition["vars"][name].is_null();
             params.push(Param { required: !is_set, choices, ..Param::variable(name, variables.exposure(name)) });
         }

@@ -52,6 +52,8 @@ struct State {
     recipe_prefix: Option<char>,
     open_conditionals: usize,
     open_defines: usize,
+    /// In the opening comment of a `define TEST_HELP`, which describes the rule below it.
+    in_help_text: bool,
 }
 
 impl Makefile {
@@ -90,9 +92,15 @@ impl Makefile {
             state.open_defines += 1;
             let name = without_modifiers(line).split_whitespace().nth(1).unwrap_or_default();
             self.assignments.entry(name.to_owned()).or_default();
+            state.comment.take();
+            state.in_help_text = name.contains("HELP");
         } else if directive == "endef" {
             state.open_defines -= 1;
-            state.comment.take();
+        } else if state.in_help_text {
+            state.in_help_text = line.starts_with("# ");
+            if state.in_help_text {
+                state.comment.push(line);
+            }
         }
     }
 
