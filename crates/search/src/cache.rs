@@ -64,3 +64,68 @@ impl Cache {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::{Duration, SystemTime};
+
+    use super::*;
+    use crate::vector::DIMENSIONS;
+
+    fn key(text: &str) -> Key {
+        Key::of(&[text.to_owned()])
+    }
+
+    fn vector() -> Vector {
+        Vector::mean([&[0.5; DIMENSIONS]])
+    }
+
+    #[test]
+    fn a_damaged_or_foreign_file_is_a_miss() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = Cache::under(folder.path());
+        cache.write(&key("a"), &vector()).unwrap();
+        assert_eq!(cache.read(&key("a")), Some(vector()));
+        assert_eq!(cache.read(&key("b")), None);
+
+        let path = cache.folder.join(key("a").0);
+        let whole = fs::read(&path).unwrap();
+        let filled_with = |byte| [FORMAT.as_bytes(), &[byte; 4 * DIMENSIONS]].concat();
+        let other_format = [b"toolbang vector 0\n".as_slice(), &vector().to_bytes()].concat();
+        for content in [Vec::new(), whole[..whole.len() - 4].to_vec(), filled_with(0), filled_with(0xff), other_format]
+        {
+            fs::write(&path, content).unwrap();
+            assert_eq!(cache.read(&key("a")), None);
+        }
+    }
+
+    #[test]
+    fn writers_at_once_never_show_half_a_file() {
+        let folder = tempfile::tempdir().unwrap();
+        std::thread::scope(|scope| {
+            for _ in 0..4 {
+                scope.spawn(|| {
+                    let cache = Cache::under(folder.path());
+                    for _ in 0..50 {
+                        cache.write(&key("a"), &vector()).unwrap();
+                        assert_eq!(cache.read(&key("a")), Some(vector()));
+                    }
+                });
+            }
+        });
+    }
+
+    #[test]
+    fn pruning_takes_the_oldest_that_are_not_in_use() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = Cache::under(folder.path());
+        let keys = ["in use", "old", "new"].map(key);
+        for (key, seconds) in keys.iter().zip(1..) {
+            cache.write(key, &vector()).unwrap();
+            let file = fs::File::open(cache.folder.join(&key.0)).unwrap();
+            file.set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(seconds)).unwrap();
+        }
+        cache.prune(2, |key| *key == keys[0]).unwrap();
+        assert_eq!(keys.map(|key| cache.read(&key).is_some()), [true, false, true]);
+    }
+}

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-/// A failure to install or to use the embedding model. Each message is complete without a source.
+/// A failure to install or to use the embedding model.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// A file of the installed model is missing, unreadable or changed.
@@ -18,15 +18,12 @@ pub enum Error {
     #[error("the search model failed to run: {0}")]
     Inference(String),
     /// The hub gave no file, or not the pinned one.
-    #[error(
-        "cannot download {file}: {reason}; try again, set HF_ENDPOINT to a mirror, \
-         or give --download-model a folder that holds the model"
-    )]
+    #[error("cannot download {file}")]
     Download {
         /// The file's path in the model's repository.
         file: &'static str,
         /// What happened instead.
-        reason: String,
+        source: Box<dyn std::error::Error + Send + Sync>,
     },
     /// The folder to install from does not hold the pinned model.
     #[error("{} {flaw}; the folder must hold {needed}", path.display())]

@@ -11,7 +11,7 @@ use crate::{Document, Error, prose};
 /// How much of a query is read. A request of several paragraphs fits.
 const MAX_QUERY_BYTES: usize = 4096;
 /// The weight of keywords, where meaning has one.
-const KEYWORD_WEIGHT: f32 = 0.35;
+const KEYWORD_WEIGHT: f32 = 0.3;
 /// Below this, a document that shares no word with the query has nothing to do with it.
 const MIN_SIMILARITY: f32 = 0.1;
 

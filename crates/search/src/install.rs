@@ -10,7 +10,8 @@ use std::time::Duration;
 use crate::Error;
 use crate::model::{FILES, MODEL_REPOSITORY, ModelFile, REVISION, model_folder};
 
-const DEFAULT_ENDPOINT: &str = "https://huggingface.co";
+/// The address of Hugging Face.
+pub const DEFAULT_HUB: &str = "https://huggingface.co";
 /// A slow line may take as long as it needs; a silent one may not.
 const STALL_TIMEOUT: Duration = Duration::from_mins(1);
 
@@ -32,16 +33,16 @@ pub enum Installation {
     AlreadyIntact,
 }
 
-/// Downloads the model into search's `folder`, from Hugging Face or the mirror that `HF_ENDPOINT` names.
+/// Downloads the model into search's `folder`, from `hub`: [`DEFAULT_HUB`] or a mirror of it.
 ///
 /// `client` must follow redirects.
 pub async fn download_model(
     client: &reqwest::Client,
+    hub: &str,
     folder: &Path,
     on_progress: impl FnMut(Progress),
 ) -> Result<Installation, Error> {
-    let mirror = std::env::var("HF_ENDPOINT").ok().filter(|endpoint| !endpoint.trim().is_empty());
-    download(client, mirror.as_deref().unwrap_or(DEFAULT_ENDPOINT), &FILES, folder, on_progress).await
+    download(client, hub, &FILES, folder, on_progress).await
 }
 
 /// Installs the model into search's `folder` from `source`: a copy of its repository, or just its files.
@@ -51,7 +52,7 @@ pub fn copy_model(source: &Path, folder: &Path) -> Result<Installation, Error> {
 
 async fn download(
     client: &reqwest::Client,
-    endpoint: &str,
+    hub: &str,
     files: &[ModelFile],
     folder: &Path,
     mut on_progress: impl FnMut(Progress),
@@ -59,13 +60,12 @@ async fn download(
     let wanted = lacking(files, folder);
     let mut progress = Progress { done: 0, total: wanted.iter().map(|file| file.size).sum() };
     for file in &wanted {
-        let url =
-            format!("{}/{MODEL_REPOSITORY}/resolve/{REVISION}/{}", endpoint.trim().trim_end_matches('/'), file.path);
+        let url = format!("{}/{MODEL_REPOSITORY}/resolve/{REVISION}/{}", hub.trim_end_matches('/'), file.path);
         let fetched = fetch(client, &url, file, |received| {
             progress.done += received;
             on_progress(progress);
         });
-        let bytes = fetched.await.map_err(|error| Error::Download { file: file.path, reason: with_causes(&*error) })?;
+        let bytes = fetched.await.map_err(|source| Error::Download { file: file.path, source })?;
         store(file, &bytes, folder)?;
     }
     Ok(outcome(&wanted))
@@ -92,12 +92,6 @@ async fn fetch(
     Ok(bytes)
 }
 
-/// The HTTP client keeps the useful part, such as "connection refused", in an error's sources.
-fn with_causes(error: &dyn std::error::Error) -> String {
-    let causes = std::iter::successors(error.source(), |cause| cause.source());
-    causes.fold(error.to_string(), |text, cause| format!("{text}: {cause}"))
-}
-
 fn copy(source: &Path, files: &[ModelFile], folder: &Path) -> Result<Installation, Error> {
     let wanted = lacking(files, folder);
     for file in &wanted {
@@ -105,7 +99,7 @@ fn copy(source: &Path, files: &[ModelFile], folder: &Path) -> Result<Installatio
         let path = if nested.exists() { nested } else { source.join(file.name()) };
         let bytes = file.read(&path).map_err(|flaw| {
             let names = files.iter().map(|file| file.path).collect::<Vec<_>>().join(" and ");
-            let needed = format!("{names} from {DEFAULT_ENDPOINT}/{MODEL_REPOSITORY}/tree/{REVISION}");
+            let needed = format!("{names} from {DEFAULT_HUB}/{MODEL_REPOSITORY}/tree/{REVISION}");
             Error::NotTheModel { path, flaw, needed }
         })?;
         store(file, &bytes, folder)?;
@@ -133,3 +127,6 @@ fn store(file: &ModelFile, bytes: &[u8], folder: &Path) -> Result<(), Error> {
     };
     write().map_err(|reason| Error::Write { path, reason })
 }
+
+#[cfg(test)]
+mod tests;

@@ -34,5 +34,5 @@ mod words;
 pub use document::{Document, Parameter};
 pub use error::{Error, Flaw};
 pub use index::{Index, Ranking};
-pub use install::{Installation, Progress, copy_model, download_model};
+pub use install::{DEFAULT_HUB, Installation, Progress, copy_model, download_model};
 pub use model::{MODEL_REPOSITORY, model_folder};
