@@ -49,10 +49,10 @@ pub struct Candidate {
     pub script: String,
 }
 
-/// Finds the tasks of the repository at `root`.
-pub fn survey(root: &Path) -> Survey {
+/// Finds the tasks of the repository at `root`. `node_manager` is the package manager that it uses, if known.
+pub fn survey(root: &Path, node_manager: Option<&'static str>) -> Survey {
     let mut repository = Repository::new(root);
-    let all = sources::read_all(&mut repository);
+    let all = sources::read_all(&mut repository, node_manager);
     let (tasks, dangers): (Vec<_>, Vec<_>) = all.iter().zip(danger::judge(&all)).filter(|(t, _)| !t.private).unzip();
     let imported = imported_tools(&repository);
     let names = naming::assign(&tasks, &imported);

@@ -26,7 +26,7 @@ pub struct Unreadable {
 
 /// All paths are relative to the root, with `/` between their parts.
 pub(crate) struct Repository<'a> {
-    pub(crate) root: &'a Path,
+    root: &'a Path,
     pub(crate) unreadable: Vec<Unreadable>,
     seen: HashSet<PathBuf>,
 }

@@ -11,9 +11,10 @@ use crate::repository::Repository;
 use crate::task::Task;
 
 /// Every task of the repository. Where names clash, the earlier task keeps the plain one.
-pub(crate) fn read_all(repository: &mut Repository<'_>) -> Vec<Task> {
-    let readers = [package::read, just::read, taskfile::read, mise::read, make::read, scripts::read];
-    let mut tasks: Vec<Task> = readers.into_iter().flat_map(|read| read(repository)).collect();
+pub(crate) fn read_all(repository: &mut Repository<'_>, node_manager: Option<&'static str>) -> Vec<Task> {
+    let readers = [just::read, taskfile::read, mise::read, make::read, scripts::read];
+    let mut tasks = package::read(repository, node_manager);
+    tasks.extend(readers.into_iter().flat_map(|read| read(repository)));
     for task in &mut tasks {
         // A runner would read such a name as an option, and by custom the rest are private.
         task.private |= task.name.starts_with(['-', '_', '.']) || task.name.trim().is_empty();

@@ -1,7 +1,5 @@
 //! The scripts of `package.json`, at the root and in its workspaces.
 
-use std::path::Path;
-
 use serde_json::Value;
 
 use crate::exposure::{Exposure, takes_appended_arguments};
@@ -9,6 +7,7 @@ use crate::repository::{Glob, Repository, folder_of, join, name_of};
 use crate::task::{Param, Task, words};
 
 const MANAGERS: [&str; 4] = ["npm", "pnpm", "yarn", "bun"];
+const PNPM_WORKSPACE: &str = "pnpm-workspace.yaml";
 
 /// Scripts that a package manager or an editor runs by itself.
 const LIFECYCLE: [&str; 12] = [
@@ -31,9 +30,9 @@ const OWN_COMMANDS: &str = "add audit bin cache check ci config create dedupe de
     info init licenses link list login ls outdated pack patch prune publish rebuild remove root run server setup store \
     tag unlink up update upgrade why workspace workspaces";
 
-pub(super) fn read(repository: &mut Repository<'_>) -> Vec<Task> {
+pub(super) fn read(repository: &mut Repository<'_>, manager: Option<&'static str>) -> Vec<Task> {
     let root = manifest(repository, "package.json").unwrap_or_default();
-    let manager = manager(repository.root);
+    let manager = manager.unwrap_or_else(|| likely_manager(repository, &root));
     let mut tasks = scripts(&root, "package.json", manager);
     for task in &mut tasks {
         for other in MANAGERS {
@@ -63,35 +62,18 @@ fn manifest(repository: &mut Repository<'_>, file: &str) -> Option<Value> {
     serde_json::from_str(&text).map_or_else(|error| repository.reject(file, format!("it is not JSON: {error}")), Some)
 }
 
-/// The manager that the nearest folder names or has a lock file of, up to the top of the git repository.
-fn manager(root: &Path) -> &'static str {
-    const FILES: [(&str, &str); 6] = [
-        ("pnpm-lock.yaml", "pnpm"),
-        ("yarn.lock", "yarn"),
-        ("bun.lock", "bun"),
-        ("bun.lockb", "bun"),
-        ("package-lock.json", "npm"),
-        ("pnpm-workspace.yaml", "pnpm"),
-    ];
-    let used_in = |folder: &Path| {
-        let manifest = manifest(&mut Repository::new(folder), "package.json").unwrap_or_default();
-        let enforced =
-            manifest["scripts"]["preinstall"].as_str().and_then(|hook| Some(hook.split_once("only-allow ")?.1));
-        let declared =
-            manifest["packageManager"].as_str().or(manifest["devEngines"]["packageManager"]["name"].as_str());
-        let name = declared.or(enforced).and_then(|text| text.split(['@', ' ']).next());
-        let locked = || FILES.into_iter().find(|(file, _)| folder.join(file).is_file()).map(|(_, manager)| manager);
-        MANAGERS.into_iter().find(|manager| name == Some(manager)).or_else(locked)
-    };
-    let top = root.ancestors().position(|folder| folder.join(".git").exists()).unwrap_or(0);
-    root.ancestors().take(top + 1).find_map(used_in).unwrap_or("npm")
+/// The manager that a repository hints at before anything has been installed in it.
+fn likely_manager(repository: &Repository<'_>, root: &Value) -> &'static str {
+    let enforced = root["scripts"]["preinstall"].as_str().and_then(|hook| hook.split_once("only-allow "));
+    let named = root["devEngines"]["packageManager"]["name"].as_str().or(enforced.map(|(_, name)| name));
+    let named = MANAGERS.into_iter().find(|manager| named.is_some_and(|name| name.starts_with(manager)));
+    named.unwrap_or(if repository.has_file(PNPM_WORKSPACE) { "pnpm" } else { "npm" })
 }
 
 /// The manifests of the workspace's packages.
 fn members(repository: &mut Repository<'_>, root: &Value) -> Vec<String> {
-    const PNPM: &str = "pnpm-workspace.yaml";
-    let pnpm = repository.read(PNPM).and_then(|text| {
-        serde_saphyr::from_str::<Value>(&text).map_or_else(|error| repository.reject(PNPM, error), Some)
+    let pnpm = repository.read(PNPM_WORKSPACE).and_then(|text| {
+        serde_saphyr::from_str::<Value>(&text).map_or_else(|error| repository.reject(PNPM_WORKSPACE, error), Some)
     });
     let pnpm = pnpm.unwrap_or_default();
     let list = [&pnpm["packages"], &root["workspaces"], &root["workspaces"]["packages"]].into_iter();

@@ -1,0 +1,11 @@
+//! Tools that nobody wrote by hand: imported tasks, taps and skills.
+//!
+//! Tests that need pnpm, just, Task or mise are ignored by default; `.ci/run` installs those and includes them.
+#![cfg(test)]
+
+mod import;
+mod import_runners;
+mod skills;
+mod tap_fetching;
+mod tap_source;
+mod taps;
