@@ -26,7 +26,7 @@ pub struct Index {
 }
 
 /// The answer to a query.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Ranking {
     /// The positions of the matching documents, best first.
     pub positions: Vec<usize>,

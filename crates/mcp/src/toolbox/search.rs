@@ -1,10 +1,11 @@
-//! `search_tools`.
+//! `search_tools`: keeps an index of the current catalog, and words its results for a model.
 
 use std::path::PathBuf;
 use std::sync::{Arc, PoisonError};
 
 use serde::Serialize;
-use toolbang_search::Index;
+use serde_json::Value;
+use toolbang_search::{Index, Ranking};
 use toolbang_tools::output::MAX_BYTES;
 use toolbang_tools::{Class, Workspace};
 
@@ -24,6 +25,8 @@ pub fn search_folder(workspace: &Workspace) -> PathBuf {
 pub struct Found {
     /// The tools, with their classes.
     pub tools: Vec<(Offer, Class)>,
+    /// Why the installed model was not used, in which case keywords alone decided.
+    pub model_error: Option<toolbang_search::Error>,
 }
 
 impl Found {
@@ -35,19 +38,21 @@ impl Found {
             definition: Definition,
             runner: &'static str,
         }
-        if self.tools.is_empty() {
-            return r#"{"tools":[],"hint":"Nothing matches. Try other words."}"#.to_owned();
-        }
+        let hint = match &self.model_error {
+            Some(error) => Some(format!("Only keywords were matched. Tell the user that {error}.")),
+            None => self.tools.is_empty().then(|| "Nothing matches. Try other words.".to_owned()),
+        };
+        let ending = hint.map_or_else(|| "]}".to_owned(), |hint| format!(r#"],"hint":{}}}"#, Value::from(hint)));
         let mut json = r#"{"tools":["#.to_owned();
         for (rank, (offer, class)) in self.tools.iter().enumerate() {
             let entry = Entry { definition: offer.definition(*class), runner: runner_for(*class) };
             let entry = serde_json::to_string(&entry).unwrap_or_default();
-            if rank > 0 && json.len() + entry.len() + 3 > MAX_BYTES {
+            if rank > 0 && json.len() + 1 + entry.len() + ending.len() > MAX_BYTES {
                 break;
             }
             json = json + if rank > 0 { "," } else { "" } + &entry;
         }
-        json + "]}"
+        json + &ending
     }
 }
 
@@ -64,19 +69,18 @@ impl Toolbox {
         }
     }
 
-    pub(super) async fn search(&self, query: String, limit: usize) -> Found {
+    /// The best `limit` tools for `query`. With a model, this waits for the vectors.
+    pub async fn search(&self, query: String, limit: usize) -> Found {
         let inventory = self.inventory();
         let index = self.index(&inventory);
-        let ranking = if index.uses_model() {
-            tokio::task::spawn_blocking(move || index.search(&query, limit)).await.ok()
+        let Ranking { positions, model_error } = if index.uses_model() {
+            // It fails only when the runtime is shutting down, and then nobody reads the answer.
+            tokio::task::spawn_blocking(move || index.search(&query, limit)).await.unwrap_or_default()
         } else {
-            Some(index.search(&query, limit))
+            index.search(&query, limit)
         };
-        let positions = ranking.into_iter().flat_map(|ranking| {
-            ranking.model_error.inspect(|error| tracing::warn!("searching by keywords alone: {error}"));
-            ranking.positions
-        });
-        Found { tools: positions.filter_map(|position| inventory.offers.get(position).cloned()).collect() }
+        let tools = positions.into_iter().filter_map(|position| inventory.offers.get(position).cloned());
+        Found { tools: tools.collect(), model_error }
     }
 
     /// Each index is made from the one before, so that the model is loaded once.
