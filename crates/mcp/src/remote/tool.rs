@@ -60,6 +60,7 @@ impl RemoteTool {
         let params =
             schema.get("properties").and_then(Value::as_object).into_iter().flatten().map(|(name, schema)| Param {
                 name: name.clone(),
+                span: 0..0,
                 required: required.is_some_and(|names| names.iter().any(|required| required == name)),
                 value_type: ValueType::from_schema(schema).unwrap_or(ValueType::One(Scalar::String)),
                 default: schema.get("default").cloned(),

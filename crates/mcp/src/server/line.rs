@@ -4,10 +4,11 @@ use std::fmt;
 
 use rmcp::ErrorData;
 use rmcp::model::{
-    CallToolRequest, ClientJsonRpcMessage, ClientRequest, InitializeRequest, ListToolsRequest, RequestId,
+    CallToolRequest, CallToolRequestParams, ClientJsonRpcMessage, ClientRequest, InitializeRequest, JsonObject,
+    ListToolsRequest, RequestId, RequestMetaObject,
 };
-use serde::Deserializer as _;
 use serde::de::{DeserializeOwned, IgnoredAny, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer as _};
 
 /// Room for 16 MiB of arguments, however they are escaped in practice.
 pub(super) const MAX_LINE_BYTES: usize = 64 << 20;
@@ -27,7 +28,7 @@ pub(super) fn read(line: &[u8]) -> Line {
         (_, _, Err(error)) => Err(error),
         (None, ..) => return Line::Ignored,
         // rmcp would try each kind of request in turn. These are the ones that someone is waiting for.
-        (Some("tools/call"), Some(id), _) => request::<CallToolRequest>(line, id),
+        (Some("tools/call"), Some(id), _) => call(line, id),
         (Some("tools/list"), Some(id), _) => request::<ListToolsRequest>(line, id),
         (Some("initialize"), Some(id), _) => request::<InitializeRequest>(line, id),
         _ => serde_json::from_slice(line),
@@ -52,6 +53,28 @@ fn request<T: DeserializeOwned + Into<ClientRequest>>(
     id: RequestId,
 ) -> serde_json::Result<ClientJsonRpcMessage> {
     Ok(ClientJsonRpcMessage::request(serde_json::from_slice::<T>(line)?.into(), id))
+}
+
+/// Unlike rmcp, this takes `"arguments": null`, which some clients send for none.
+fn call(line: &[u8], id: RequestId) -> serde_json::Result<ClientJsonRpcMessage> {
+    #[derive(Deserialize)]
+    struct Message {
+        params: Params,
+    }
+    #[derive(Deserialize)]
+    struct Params {
+        name: String,
+        arguments: Option<JsonObject>,
+        #[serde(rename = "_meta")]
+        meta: Option<RequestMetaObject>,
+    }
+    let Params { name, arguments, meta } = serde_json::from_slice::<Message>(line)?.params;
+    let mut request =
+        CallToolRequest::new(CallToolRequestParams::new(name).with_arguments(arguments.unwrap_or_default()));
+    if let Some(meta) = meta {
+        request.extensions.insert(meta);
+    }
+    Ok(ClientJsonRpcMessage::request(request.into(), id))
 }
 
 /// Filled in while reading, so that it keeps what came before a fault.

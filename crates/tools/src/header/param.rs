@@ -21,6 +21,8 @@ pub struct Param {
     pub default: Option<Value>,
     /// What it means.
     pub description: String,
+    /// Where its name is in the file.
+    pub span: std::ops::Range<usize>,
 }
 
 impl Param {
@@ -56,6 +58,7 @@ impl Param {
             value_type: ValueType::One(Scalar::String),
             default: None,
             description: rest.text.to_owned(),
+            span: name.span(),
         };
         let type_word = type_word(rest);
         let Some(value_type) = ValueType::parse(type_word.text) else {

@@ -10,6 +10,10 @@ use crate::Secrets;
 use crate::process::{Ending, Stream};
 
 const STDERR_MARK: &str = "[stderr]";
+
+/// Kept back for the status and the mark, and because a summary or a cut may take more room than a short stream would.
+const RESERVE: Extent = Extent { bytes: 128, lines: 6 };
+
 const LONGEST_PROGRESS_LINE: usize = 200;
 
 /// After this much, a stream that looks binary is only counted.
@@ -66,7 +70,7 @@ impl<'a> Capture<'a> {
         self.stderr.finish();
         let failed = !ending.is_success();
         let mut text = if failed { ending.to_string() } else { String::new() };
-        let frame = Extent { bytes: text.len() + STDERR_MARK.len() + 3, lines: 3 };
+        let frame = Extent { bytes: text.len() + RESERVE.bytes, lines: RESERVE.lines };
         let room = Extent { bytes: MAX_BYTES, lines: MAX_LINES }.less(frame);
         // Either stream may use what the other leaves, and neither is ever left less than half.
         let stderr = self.stderr.render(room.less(self.stdout.window.extent().min(room.divided_by(2))));

@@ -1,0 +1,6 @@
+//! Large catalogs, other MCP servers, and serving over HTTP.
+#![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
+
+mod http;
+mod large;
+mod remote;

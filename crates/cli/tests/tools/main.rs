@@ -1,0 +1,16 @@
+//! Scripts as tools, through `serve` and the commands for writing tools.
+#![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
+
+mod arguments;
+mod call;
+mod check;
+mod completions;
+mod discovery;
+mod examples;
+mod header;
+mod list;
+mod new;
+mod permission;
+mod processes;
+mod protocol;
+mod results;
