@@ -1,1 +1,23 @@
-//! Setting up coding agents and editors to use toolbang.
+//! Setting up coding agents and editors to use toolbang, and answering their hooks.
+//!
+//! A [`Setup`] holds what the project's tools need. Each [`ConfigFile`] of a [`Client`] turns its
+//! old text into new, and [`Planned`] puts that on disk. The [`Doctor`] checks the result, and a
+//! [`Hook`] answers a client before it runs a command or a tool.
+
+mod client;
+mod config;
+mod doctor;
+mod edit;
+mod hook;
+mod install;
+mod plan;
+mod setup;
+
+pub use client::{Client, UnknownClient};
+pub use config::ConfigFile;
+pub use doctor::{Doctor, Finding, Level};
+pub use edit::EditError;
+pub use hook::Hook;
+pub use install::Install;
+pub use plan::{Change, FileError, Planned};
+pub use setup::Setup;

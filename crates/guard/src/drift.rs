@@ -9,7 +9,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use toolbang_tools::{CallRecord, Journal, Tool, Workspace, name_problem};
 
-use crate::command::Invocation;
+use crate::command::{Invocation, Start, program_name};
 use crate::names::Names;
 use crate::{Judgement, Rule, Stop, Verdict};
 
@@ -44,17 +44,32 @@ pub(crate) struct Sighting {
 
 impl Sighting {
     pub(crate) fn of(invocation: &Invocation, stop: Option<&Stop>) -> Option<Self> {
-        let command = invocation.label();
-        let is_everyday = EVERYDAY.has(&command)
-            || command.strip_prefix("git ").is_some_and(|subcommand| EVERYDAY_GIT.has(subcommand));
-        let is_own_work = !is_everyday && !invocation.wraps && !invocation.if_installed;
+        let command = if stop.is_some() { invocation.label() } else { raw_command(invocation)? };
         let is_plain =
-            command.len() <= 64 && command.chars().all(|next| next.is_ascii_alphanumeric() || " ._-+:".contains(next));
-        (is_plain && command.contains(char::is_alphabetic) && (is_own_work || stop.is_some())).then(|| Self {
+            command.len() <= 64 && command.chars().all(|next| next.is_ascii_alphanumeric() || " ._-+:/".contains(next));
+        (is_plain && command.contains(char::is_alphabetic)).then(|| Self {
             command,
             rule: stop.map(|stop| stop.rule),
             tool: stop.and_then(|stop| stop.tool.clone()),
         })
+    }
+}
+
+/// The command as a tool would have to spell it, if a tool might be made for it.
+fn raw_command(invocation: &Invocation) -> Option<String> {
+    let label = invocation.label();
+    let is_everyday =
+        EVERYDAY.has(&label) || label.strip_prefix("git ").is_some_and(|subcommand| EVERYDAY_GIT.has(subcommand));
+    let folder = invocation.path.text.rsplit_once('/').map(|(folder, _)| folder);
+    match (&invocation.start, folder) {
+        _ if is_everyday || invocation.wraps => None,
+        // The name of an interpreter's script is an argument.
+        (Start::Interpreted | Start::IfInstalled, _) => None,
+        (Start::Launched(launcher), _) => Some(format!("{launcher} {label}")),
+        (Start::Direct, Some(folder)) if !folder.is_empty() && !folder.starts_with('/') => {
+            Some(format!("{folder}/{label}"))
+        }
+        (Start::Direct, _) => Some(label),
     }
 }
 
@@ -172,7 +187,9 @@ fn most_frequent_first<K: Ord>(keys: impl Iterator<Item = K>) -> Vec<(K, usize)>
 /// Whether a tool has since been written for the whole of the command.
 fn is_replaced(command: &str, tools: &[Arc<Tool>]) -> bool {
     let mut patterns = tools.iter().flat_map(|tool| &tool.header.replaces).map(|replaces| replaces.pattern.as_str());
-    patterns.any(|pattern| pattern == command || command.split(' ').next() == Some(pattern))
+    let words = |text: &'_ str| text.split(' ').map(|word| program_name(word).to_owned()).collect::<Vec<_>>();
+    let command = words(command);
+    patterns.any(|pattern| command.windows(words(pattern).len()).any(|part| part == words(pattern)))
 }
 
 fn free_name(command: &str, taken: &[String]) -> String {

@@ -33,6 +33,7 @@ impl Guard {
         let workspace = &self.sites.home.workspace;
         let line = CommandLine::read(line, &workspace.cwd, Some(&workspace.dirs.home));
         let mut judgement = Judgement { complete: line.complete, ..Judgement::default() };
+        let mut is_held_back = false;
         for invocation in &line.invocations {
             let entry = side_door::inspect(invocation, &self.sites);
             // A tool that replaces its own script's name would otherwise be sent to itself.
@@ -40,9 +41,11 @@ impl Guard {
             stops.extend(self.package_manager(invocation).filter(|_| stops.is_empty()));
             stops.extend(self.phantoms(invocation));
             stops.extend(entry.stops.into_iter().filter(|_| self.settings.applies(Rule::SideDoor, invocation)));
-            if entry.call.is_none() {
+            // What a stopped launcher would have run is no habit.
+            if entry.call.is_none() && !(is_held_back && stops.is_empty()) {
                 judgement.sightings.extend(Sighting::of(invocation, stops.first()));
             }
+            is_held_back = invocation.wraps && !stops.is_empty();
             judgement.calls.extend(entry.call);
             judgement.stops.extend(stops);
         }

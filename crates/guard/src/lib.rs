@@ -18,9 +18,9 @@ mod sites;
 mod verdict;
 
 pub use guard::Guard;
-pub use packages::{Phantom, PhantomFinder, TextKind};
+pub use packages::{Phantom, PhantomFinder, TextKind, node_manager};
 pub use pattern::{Pattern, PatternError};
 pub use redirect::PROJECT_BINS;
 pub use settings::GuardSettings;
-pub use shell::{ScriptInputs, VariableRead, script_inputs};
+pub use shell::{ScriptInputs, VariableRead, script_inputs, tool_inputs};
 pub use verdict::{Call, Judgement, Rule, Stop, Verdict};

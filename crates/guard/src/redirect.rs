@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use toolbang_tools::{Tool, Workspace};
 
-use crate::command::{Invocation, Place};
+use crate::command::{Invocation, Place, Start};
 use crate::names::Names;
 use crate::sites::Sites;
 
@@ -25,7 +25,7 @@ pub(crate) fn replacement(invocation: &Invocation, sites: &Sites) -> Option<Arc<
         let (_, tool) = matching.max_by_key(|(pattern, _)| pattern.detail())?;
         let folder = invocation.place.folder().unwrap_or(&site.workspace.cwd);
         let mut bins = folder.ancestors().map(|folder| folder.join(PROJECT_BINS[0]).join(invocation.program()));
-        (!invocation.if_installed || bins.any(|program| program.exists())).then(|| tool.clone())
+        (invocation.start != Start::IfInstalled || bins.any(|program| program.exists())).then(|| tool.clone())
     })
 }
 

@@ -35,7 +35,7 @@ fn own_command(invocation: &Invocation, sites: &Sites) -> Option<Entry> {
     let ask = |reason: &str| Stop::ask(Rule::SideDoor, reason.to_owned());
     let mut entry = Entry::default();
     match subcommand.text.as_str() {
-        "trust" if !own.has_any(&["--revoke"]) => {
+        "trust" if !own.has_any(&["--revoke", "--json"]) => {
             entry.stops.push(ask("`toolbang trust` lets tools run unasked, which is for the person to decide."));
         }
         "run" if args.iter().any(|word| word.text == "--allow" || word.text.starts_with("--allow=")) => {

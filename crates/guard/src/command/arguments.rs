@@ -37,6 +37,10 @@ impl<'w> Arguments<'w> {
                 if let Some((name, value @ None)) = options.last_mut() {
                     match takes_value(name) {
                         Some(true) => *value = words.next().cloned(),
+                        // npm reads a truth value after any flag.
+                        Some(false) if program == "npm" => {
+                            *value = words.next_if(|next| matches!(next.text.as_str(), "true" | "false")).cloned();
+                        }
                         Some(false) => {}
                         None => either = words.next_if(|next| !next.is_option()),
                     }

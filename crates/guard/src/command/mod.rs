@@ -27,6 +27,19 @@ const MAX_DEPTH: usize = 12;
 /// The assignment that puts a denied command to the person.
 pub(crate) const RAW_VARIABLE: &str = "TOOLBANG_RAW";
 
+/// How a program comes to be started.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Start {
+    /// By the shell, or by a wrapper that changes nothing about how it is found.
+    Direct,
+    /// By this launcher, such as `uv run`.
+    Launched(String),
+    /// By an interpreter, as a script.
+    Interpreted,
+    /// By `pnpm NAME`, which starts the program NAME only if the project has installed one.
+    IfInstalled,
+}
+
 /// One start of a program.
 #[derive(Clone, Debug)]
 pub(crate) struct Invocation {
@@ -36,8 +49,7 @@ pub(crate) struct Invocation {
     pub(crate) place: Place,
     /// Whether `TOOLBANG_RAW=1` precedes it or what started it.
     pub(crate) raw: bool,
-    /// `pnpm NAME` starts the program NAME only if the project has installed one.
-    pub(crate) if_installed: bool,
+    pub(crate) start: Start,
     /// Whether it runs in a Python environment that is not the project's.
     pub(crate) other_environment: bool,
     /// Whether it is there only to start the next invocation, as `sudo` is.
@@ -129,7 +141,7 @@ impl CommandLine {
                         command.words.iter_mut().chain(&mut command.input).for_each(|word| word.span = span.clone());
                     }
                     let first = self.invocations.len();
-                    self.command(command.words, command.input.as_ref(), false, scope.clone());
+                    self.command(command.words, command.input.as_ref(), Start::Direct, scope.clone());
                     if let Some(invocation) = self.invocations.get(first) {
                         scope.whereabouts.follow(invocation);
                     }
@@ -138,7 +150,7 @@ impl CommandLine {
         }
     }
 
-    fn command(&mut self, words: Vec<Word>, input: Option<&Word>, if_installed: bool, mut scope: Scope) {
+    fn command(&mut self, words: Vec<Word>, input: Option<&Word>, start: Start, mut scope: Scope) {
         scope.depth += 1;
         if scope.depth > MAX_DEPTH {
             self.complete = false;
@@ -156,23 +168,31 @@ impl CommandLine {
         }
         let other_python = matches!(program, "python" | "pip") && is_other_environment(&path.text);
         let launch = launcher::launch(program, &args).unwrap_or_default();
+        let is_launcher = launch.inner.is_some();
         let inner = launch.inner.map_or_else(|| wrapper::inner(&path, &args, input), |inner| vec![inner]);
-        self.invocations.push(Invocation {
+        let invocation = Invocation {
             path,
             args,
             place: scope.whereabouts.place.clone(),
             raw: scope.raw,
-            if_installed,
+            start,
             other_environment: scope.whereabouts.other_environment || other_python,
             wraps: inner.iter().any(|inner| !matches!(inner, Inner::IfInstalled(_))),
             fetches: launch.fetches,
-        });
+        };
+        let onward = match invocation.program() {
+            "python" => Start::Launched(format!("{} -m", invocation.path.text)),
+            _ if is_launcher => Start::Launched(invocation.label()),
+            _ => Start::Direct,
+        };
+        self.invocations.push(invocation);
         // `/opt/env/bin/python -m pip` installs into that environment.
         scope.whereabouts.other_environment |= other_python;
         for inner in inner {
             match inner {
-                Inner::Command(words) => self.command(words, input, false, scope.clone()),
-                Inner::IfInstalled(words) => self.command(words, input, true, scope.clone()),
+                Inner::Command(words) => self.command(words, input, onward.clone(), scope.clone()),
+                Inner::File(words) => self.command(words, input, Start::Interpreted, scope.clone()),
+                Inner::IfInstalled(words) => self.command(words, input, Start::IfInstalled, scope.clone()),
                 Inner::Script(Word { text, span }) => {
                     let script = Script::read(&text).without_idle_functions();
                     self.script(script, Scope { quoted_at: Some(span), ..scope.clone() });

@@ -11,6 +11,8 @@ pub(super) enum Inner {
     Command(Vec<Word>),
     /// A command, provided that the project has installed its program.
     IfInstalled(Vec<Word>),
+    /// A script that an interpreter is given, with its arguments.
+    File(Vec<Word>),
     /// Shell text.
     Script(Word),
 }
@@ -26,8 +28,9 @@ impl Inner {
 /// Programs; their options that take a value; those with which they run nothing; and how many
 /// operands come before the command.
 const WRAPPERS: &[(&str, &str, &str, usize)] = &[
-    // The grammar leaves `{` and `!` as plain words after `time`.
-    ("nohup builtin setsid chronic unbuffer cross-env corepack busybox coproc noglob { !", "", "", 0),
+    // After `time` or `!`, the grammar takes keywords for programs.
+    ("{ ! if then elif else while until do", "", "", 0),
+    ("nohup builtin setsid chronic unbuffer cross-env corepack busybox coproc noglob", "", "", 0),
     ("command", "", "-v -V", 0),
     ("exec", "-a", "", 0),
     ("env", "-u -C -S -P --unset --chdir --split-string", "", 0),
@@ -46,6 +49,7 @@ const WRAPPERS: &[(&str, &str, &str, usize)] = &[
     ("caffeinate", "-t -w", "", 0),
     ("flock", "-w -E --timeout --wait --conflict-exit-code", "", 1),
     ("xargs", "-a -d -E -I -L -n -P -s -J --arg-file --delimiter --max-args --max-procs --max-chars", "", 0),
+    ("parallel", "-j -n -P -I --jobs --halt", "--dry-run", 0),
     ("xvfb-run", "-n -s -f -e -p -w --server-num --server-args --auth-file --error-file", "", 0),
     ("strace ltrace", "-e -o -p -s -u -E -P", "", 0),
     ("dotenv env-cmd", "-e -f -v -c --file", "", 0),
@@ -77,7 +81,17 @@ fn only_inner(program: &str, args: &[Word], input: Option<&Word>) -> Option<Inne
         ("watch", _) => Inner::joined(Leading::read(args, |name| matches!(name, "-n" | "--interval")).rest),
         ("source" | ".", _) => script_file(args),
         ("python" | "node" | "ruby" | "perl" | "tsx", _) => interpreted(program, args),
-        ("direnv", Some("exec")) => Some(Inner::Command(args.get(2..)?.to_vec())),
+        ("su" | "script", _) => {
+            let option = args
+                .iter()
+                .position(|word| word.text == "--command" || word.is_option() && word.text.ends_with('c'))?;
+            args.get(option + 1).cloned().map(Inner::Script)
+        }
+        ("volta", Some("run")) => {
+            let values = Names("--node --npm --pnpm --yarn --env");
+            Some(Inner::Command(Leading::read(&args[1..], |name| values.has(name)).rest.to_vec()))
+        }
+        ("direnv" | "nvm", Some("exec")) => Some(Inner::Command(args.get(2..)?.to_vec())),
         (_, Some("run" | "exec" | "x")) if AFTER_DASHES.has(program) => {
             Some(Inner::Command(args.splitn(2, |word| word.text == "--").nth(1)?.to_vec()))
         }
@@ -103,6 +117,9 @@ fn wrapped(program: &str, args: &[Word]) -> Option<Inner> {
 }
 
 fn shell(args: &[Word], input: Option<&Word>) -> Option<Inner> {
+    // `+x` turns off what `-x` turns on.
+    let turns_off = |word: &&Word| matches!(word.text.as_str(), "+x" | "+e" | "+u" | "+H");
+    let args = &args[args.iter().take_while(turns_off).count()..];
     let leading = Leading::read(args, |name| matches!(name, "-o" | "-O" | "--rcfile" | "--init-file"));
     if leading.has_any(&["-n", "--version", "--help"]) {
         None
@@ -136,7 +153,7 @@ fn script_file(words: &[Word]) -> Option<Inner> {
     if !file.text.contains('/') {
         file.text.insert_str(0, "./");
     }
-    Some(Inner::Command(words))
+    Some(Inner::File(words))
 }
 
 fn find_actions(args: &[Word]) -> Vec<Inner> {

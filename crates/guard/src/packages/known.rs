@@ -162,7 +162,7 @@ fn collect_dependencies(key: &str, item: &Item, names: &mut Vec<String>) {
             (true, _) if inner.is_array() => names.extend(strings(inner)),
             (true, _) => names.push(inner_key.to_owned()),
             (false, "name") if matches!(key, "project" | "package" | "poetry") => {
-                names.extend(inner.as_str().map(str::to_owned))
+                names.extend(inner.as_str().map(str::to_owned));
             }
             (false, _) => collect_dependencies(inner_key, inner, names),
         }

@@ -55,6 +55,11 @@ pub(crate) fn wrong_manager<'p>(
     Some(WrongManager { used: install.manager, right, evidence, command: translate(install, right) })
 }
 
+/// The program that manages Node packages in the nearest of `folders` that says, such as `pnpm`.
+pub fn node_manager<'p>(mut folders: impl Iterator<Item = &'p Path>) -> Option<&'static str> {
+    folders.find_map(|folder| Some(managers_of(folder, Registry::Npm).first()?.1.program()))
+}
+
 /// `packageManager` decides alone. Without it, any manager that has a lock file here will do.
 fn managers_of(folder: &Path, registry: Registry) -> Vec<(&'static str, Manager)> {
     if registry == Registry::Npm
@@ -81,14 +86,14 @@ fn declared_manager(folder: &Path) -> Option<Manager> {
 fn translate(install: &Install, right: Manager) -> String {
     use Manager::{Npm, Poetry, Uv, Yarn};
     let verb = match (install.action, right) {
+        (Action::Update, Uv) if install.specs.is_empty() => "sync --upgrade",
+        (Action::Sync | Action::FrozenSync | Action::Update, Uv) => "sync",
         (Action::FrozenSync, Npm) => "ci",
-        (Action::Sync | Action::FrozenSync, Uv) => "sync",
         (Action::Sync, _) | (Action::FrozenSync, Poetry) | (Action::Add, Npm) => "install",
         (Action::FrozenSync, _) => "install --frozen-lockfile",
         (Action::Add, _) => "add",
         (Action::Remove, Npm) => "uninstall",
         (Action::Remove, _) => "remove",
-        (Action::Update, Uv) => "sync --upgrade",
         (Action::Update, Yarn) => "upgrade",
         (Action::Update, _) => "update",
     };
@@ -107,7 +112,6 @@ fn translate(install: &Install, right: Manager) -> String {
     }
     for spec in &install.specs {
         if (install.action, right) == (Action::Update, Uv) {
-            words[1] = "sync".to_owned();
             words.push("--upgrade-package".to_owned());
         }
         let quoted = spec.literal().and_then(|text| shlex::try_quote(text).ok());

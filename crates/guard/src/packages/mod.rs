@@ -12,6 +12,7 @@ mod text;
 mod well_known;
 
 pub(crate) use install::Install;
+pub use manager::node_manager;
 pub(crate) use manager::wrong_manager;
 pub use phantom::{Phantom, PhantomFinder};
 pub(crate) use registry::Registry;

@@ -72,11 +72,11 @@ impl PhantomFinder {
             match (event, &mut block) {
                 (Event::Start(Tag::CodeBlock(kind)), _) => block = Some((is_shell(&kind), None)),
                 (Event::Text(_), Some((_, body))) => {
-                    *body = Some(body.as_ref().map_or(range.start, |so_far| so_far.start)..range.end)
+                    *body = Some(body.as_ref().map_or(range.start, |so_far| so_far.start)..range.end);
                 }
                 (Event::End(TagEnd::CodeBlock), _) => match block.take() {
                     Some((true, Some(body))) => {
-                        found.extend(self.in_shell(&without_prompts(&text[body.clone()]), body.start))
+                        found.extend(self.in_shell(&without_prompts(&text[body.clone()]), body.start));
                     }
                     Some((false, Some(body))) => found.extend(self.in_literals(&text[body.clone()], body.start)),
                     _ => {}

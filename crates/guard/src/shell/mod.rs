@@ -3,6 +3,7 @@
 //! The grammar is tree-sitter's for Bash. Nothing is expanded or run. Text that is too long or too
 //! deep yields no command, and text with a syntax error yields only the lines before the error.
 
+mod mend;
 mod steps;
 mod variables;
 mod word;
@@ -13,7 +14,7 @@ use std::time::{Duration, Instant};
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
 pub(crate) use steps::{Script, Step};
-pub use variables::{ScriptInputs, VariableRead, script_inputs};
+pub use variables::{ScriptInputs, VariableRead, script_inputs, tool_inputs};
 pub(crate) use word::Word;
 
 /// Linux passes no longer argument to `sh -c`.
@@ -22,7 +23,11 @@ const MAX_BYTES: usize = 128 * 1024;
 /// Recovery from syntax errors can take quadratic time; real scripts need a few milliseconds.
 const PATIENCE: Duration = Duration::from_millis(500);
 
-fn parse(source: &str) -> Option<Tree> {
+/// Rounds of mending and parsing again.
+const MAX_MENDS: usize = 8;
+
+/// The tree, and the text that it is of: the source, perhaps mended, with the same offsets.
+fn parse(source: &str) -> Option<(Tree, String)> {
     if source.len() > MAX_BYTES {
         return None;
     }
@@ -31,13 +36,19 @@ fn parse(source: &str) -> Option<Tree> {
     let started = Instant::now();
     let mut watch =
         |_: &ParseState| if started.elapsed() > PATIENCE { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
+    let mut parse = |text: &str| {
+        let mut read = |offset, _| text.as_bytes().get(offset..).unwrap_or_default();
+        parser.parse_with_options(&mut read, None, Some(ParseOptions::new().progress_callback(&mut watch)))
+    };
     // The grammar wants the last line ended, as a shell does not.
-    let text = format!("{source}\n");
-    parser.parse_with_options(
-        &mut |offset, _| text.as_bytes().get(offset..).unwrap_or_default(),
-        None,
-        Some(ParseOptions::new().progress_callback(&mut watch)),
-    )
+    let mut text = format!("{source}\n");
+    let mut tree = parse(&text)?;
+    for _ in 0..MAX_MENDS {
+        let Some(mended) = mend::mend(&tree, &text) else { break };
+        (tree, text) = (parse(&mended)?, mended);
+    }
+    text.truncate(source.len());
+    Some((tree, text))
 }
 
 /// A point in a depth-first walk.

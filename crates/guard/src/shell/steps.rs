@@ -39,7 +39,7 @@ pub(crate) struct Script {
 
 impl Script {
     pub(crate) fn read(source: &str) -> Self {
-        parse(source).and_then(|tree| Self::from_tree(&tree, source)).unwrap_or_default()
+        parse(source).and_then(|(tree, text)| Self::from_tree(&tree, &text)).unwrap_or_default()
     }
 
     fn from_tree(tree: &Tree, source: &str) -> Option<Self> {
@@ -152,7 +152,7 @@ fn commands(node: Node<'_>, trailing: &[Node<'_>], source: &str) -> Vec<Command>
         }
         let mut word = Word::read(piece, source);
         if start > piece.start_byte() {
-            word.text = word.text.trim_ascii_start().to_owned();
+            word = word.with_text(word.text.trim_ascii_start());
         }
         match (role, command.words.last_mut()) {
             (Role::Word, Some(last)) if joins(last, start, source) => {

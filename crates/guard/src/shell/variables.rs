@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
+use toolbang_tools::Header;
+use toolbang_tools::variables::{is_name, read_through_accessors};
 use tree_sitter::Node;
 
-use super::word::is_variable_name;
 use super::{Visit, children, field, parse, text_of, walk};
 use crate::names::Names;
 
@@ -36,9 +37,20 @@ pub struct ScriptInputs {
     pub arguments: Vec<Range<usize>>,
 }
 
+/// Finds what a tool's script takes from outside, in any language.
+///
+/// Only a shell script is parsed. In others, a variable is found by the usual ways of reading one.
+pub fn tool_inputs(header: &Header, script: &str) -> ScriptInputs {
+    if header.is_shell() {
+        return script_inputs(script);
+    }
+    let read = |span: Range<usize>| VariableRead { name: script[span.clone()].to_owned(), span, optional: false };
+    ScriptInputs { variables: read_through_accessors(script).into_iter().map(read).collect(), arguments: Vec::new() }
+}
+
 /// Finds what a shell script takes from outside. A script that does not parse takes nothing.
 pub fn script_inputs(script: &str) -> ScriptInputs {
-    let Some(tree) = parse(script).filter(|tree| !tree.root_node().has_error()) else {
+    let Some((tree, _)) = parse(script).filter(|(tree, _)| !tree.root_node().has_error()) else {
         return ScriptInputs::default();
     };
     let mut inputs = ScriptInputs::default();
@@ -56,7 +68,7 @@ pub fn script_inputs(script: &str) -> ScriptInputs {
                 "simple_expansion" | "expansion" => {
                     let Some(name_node) = expanded_name(node) else { continue };
                     let name = text_of(name_node, script);
-                    if is_variable_name(name) {
+                    if is_name(name) {
                         if assignments.last() == Some(&Some(name)) && !assigned.contains(name) && is_optional(node) {
                             inherited.insert(name_node.start_byte());
                         }

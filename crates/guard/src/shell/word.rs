@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use toolbang_tools::variables::is_name;
 use tree_sitter::Node;
 
 /// Stands for text that is known only when the command runs, such as `$NAME`.
@@ -32,6 +33,13 @@ impl Word {
         Self { text: unquoter.text, span: node.start_byte()..end }
     }
 
+    /// Text that holds no expansion, without its quotes.
+    pub(super) fn unquote(written: &str) -> String {
+        let mut unquoter = Unquoter::default();
+        unquoter.feed(written);
+        unquoter.text
+    }
+
     /// Other text from the same place in the source.
     pub(crate) fn with_text(&self, text: impl Into<String>) -> Self {
         Self { text: text.into(), span: self.span.clone() }
@@ -49,13 +57,8 @@ impl Word {
     /// The name and value of a `NAME=value` word.
     pub(crate) fn assignment(&self) -> Option<(&str, &str)> {
         let (name, value) = self.text.split_once('=')?;
-        is_variable_name(name).then_some((name, value))
+        is_name(name).then_some((name, value))
     }
-}
-
-pub(super) fn is_variable_name(name: &str) -> bool {
-    name.starts_with(|first: char| !first.is_ascii_digit())
-        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
 }
 
 fn find_expansions(node: Node<'_>, found: &mut Vec<Range<usize>>) {

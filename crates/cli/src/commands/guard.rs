@@ -1,0 +1,61 @@
+//! `toolbang guard`: a client's hook. It exits with 0 whatever happens, as some clients block on any other status.
+
+use std::fs::File;
+use std::io::{self, IsTerminal, Read, Write};
+use std::path::Path;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use toolbang_clients::Hook;
+use toolbang_guard::{Guard, Verdict};
+use toolbang_tools::{Environment, Workspace};
+
+use crate::terminal::{self, GREEN, RED, YELLOW, printable};
+
+/// Room for the largest arguments that a tool takes, as escaped JSON.
+const MAX_PAYLOAD_BYTES: u64 = 64 << 20;
+
+#[derive(clap::Args)]
+#[command(after_help = "Reads a client's hook payload on stdin and answers in that client's format. \
+`toolbang init` installs it as a hook.")]
+pub(crate) struct Args {
+    /// Show the verdict on this command line instead; it is not run
+    #[arg(long = "try", value_name = "COMMAND")]
+    line: Option<String>,
+}
+
+pub(crate) fn run(args: &Args, root: Option<&Path>, environment: Environment) -> ExitCode {
+    let cwd = root.unwrap_or(Path::new("."));
+    let outcome = match &args.line {
+        Some(line) => show(line, cwd, environment),
+        None if io::stdin().is_terminal() => Err(anyhow::anyhow!(
+            "expected a hook's payload on stdin; to try a command, use `toolbang guard --try 'npm test'`"
+        )),
+        None => answer(cwd, environment),
+    };
+    if let Err(error) = outcome {
+        terminal::error(format_args!("{error:#}"));
+    }
+    ExitCode::SUCCESS
+}
+
+fn answer(cwd: &Path, environment: Environment) -> anyhow::Result<()> {
+    let mut payload = Vec::new();
+    io::stdin().take(MAX_PAYLOAD_BYTES).read_to_end(&mut payload)?;
+    let hook = Hook { cwd, environment, has_terminal: &|| File::open("/dev/tty").is_ok() };
+    if let Some(answer) = hook.answer(&payload) {
+        io::stdout().write_all(format!("{answer}\n").as_bytes())?;
+    }
+    Ok(())
+}
+
+fn show(line: &str, cwd: &Path, environment: Environment) -> anyhow::Result<()> {
+    let judgement = Guard::new(&Arc::new(Workspace::discover(cwd, environment)?)).judge(line);
+    let (style, word, reason) = match judgement.verdict() {
+        Verdict::Pass if judgement.complete => (GREEN, "pass", "No rule objects.".to_owned()),
+        Verdict::Pass => (GREEN, "pass", "Part of the line could not be read as Bash, and went unjudged.".to_owned()),
+        Verdict::Ask(reason) => (YELLOW, "ask", reason),
+        Verdict::Deny(reason) => (RED, "deny", reason),
+    };
+    Ok(terminal::print(format_args!("{style}{word}:{style:#} {}\n", printable(&reason)))?)
+}

@@ -1,0 +1,55 @@
+use serde_json::json;
+use toolbang_testkit::assert_has;
+
+use crate::{judge, project};
+
+#[test]
+fn the_report_names_redirects_failures_idle_tools_and_habits() {
+    let repo = project();
+    assert_has(&repo.run(&["drift"]).success(), &["Nothing is logged yet"]);
+    repo.tool("lint", &[], "exit 1");
+    assert_eq!(repo.run(&["call", "lint"]).status, 1);
+    repo.run(&["call", "test"]).success();
+    for _ in 0..3 {
+        judge(&repo, "cd . && timeout 9 cargo clippy --all | grep warning; git status");
+        judge(&repo, "make lint && npm test");
+    }
+    judge(&repo, "terraform plan");
+
+    let mut report = repo.run(&["drift", "--json"]).json();
+    assert!(report["since"].take().is_u64());
+    let suggestion = "toolbang new cargo-clippy -- cargo clippy";
+    let expected = json!({
+        "since": null,
+        "stopped": [{"command": "npm test", "rule": "redirect", "tool": "test", "count": 3}],
+        "failing": [{"tool": "lint", "calls": 1, "failures": 1}],
+        "unused": ["deploy", "status"],
+        "habits": [{"command": "cargo clippy", "count": 3, "suggestion": suggestion}],
+    });
+    assert_eq!(report, expected);
+    assert_has(&repo.run(&["drift"]).success(), &["redirected to test", suggestion]);
+
+    repo.shell(suggestion).success();
+    assert_eq!(repo.run(&["drift", "--json"]).json()["habits"], json!([]));
+    assert_eq!(judge(&repo, "cargo clippy"), "deny");
+}
+
+#[test]
+fn no_argument_reaches_the_log() {
+    let repo = project();
+    judge(
+        &repo,
+        "curl hunter; mytool hunter; python hunter.py; uv run pytest hunter; ./bin/seed hunter; npm run hunter; KEY=hunter git -c hunter=1 push hunter; npx hunter-cli; sudo -u hunter make",
+    );
+    let log = repo.shell("find ~ -name '*.jsonl' -exec cat {} +").success();
+    assert_has(&log, &["curl", "git push", "uv run pytest", "./bin/seed"]);
+    assert!(!log.contains("hunter"), "{log}");
+}
+
+#[test]
+fn the_log_can_be_declined() {
+    let repo = project();
+    repo.user_settings("[guard]\nlog = false\n");
+    assert_eq!(judge(&repo, "npm test"), "deny");
+    assert!(repo.run(&["drift", "--json"]).json()["since"].is_null());
+}

@@ -1,0 +1,128 @@
+//! Approvals in a client's own settings: those that are missing, and those that go too far.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+use toolbang_tools::Workspace;
+use toolbang_tools::settings::read_text;
+use toolbang_tools::trust::digest;
+
+use super::Finding;
+use crate::config::Server;
+use crate::install::runs_guard;
+use crate::{Client, ConfigFile};
+
+/// `files` are the client's project files, as data.
+pub(super) fn check(client: Client, files: &[(ConfigFile, Value)], workspace: &Workspace) -> Vec<Finding> {
+    let mut findings: Vec<Finding> =
+        files.iter().filter_map(|(file, data)| overreach(*file, data, workspace)).collect();
+    for (file, data) in files {
+        match file {
+            ConfigFile::CodexHooks => findings.extend(codex(data, workspace)),
+            ConfigFile::ClaudeSettings if data["disableAllHooks"] == true => {
+                findings.push(Finding::error(
+                    "`disableAllHooks` turns the guard off",
+                    "remove it from .claude/settings.json",
+                ));
+            }
+            _ => {}
+        }
+    }
+    if client == Client::Gemini {
+        findings.extend(gemini(workspace));
+    }
+    findings
+}
+
+/// A committed rule that lets our tools run unasked, whatever their scripts come to hold.
+fn overreach(file: ConfigFile, data: &Value, workspace: &Workspace) -> Option<Finding> {
+    let entry = Server::read(file, data).map(|server| server.entry).unwrap_or_default();
+    let members = |table: &Value| table.as_object().cloned().unwrap_or_default();
+    let rule = match file {
+        ConfigFile::ClaudeSettings => {
+            let mut allowed = data["permissions"]["allow"].as_array()?.iter().filter_map(Value::as_str);
+            allowed.find(|rule| rule.starts_with("mcp__toolbang"))?.to_owned()
+        }
+        ConfigFile::CodexConfig if entry["default_tools_approval_mode"] == "approve" => {
+            "default_tools_approval_mode".to_owned()
+        }
+        ConfigFile::CodexConfig => {
+            format!("tools.{}", members(&entry["tools"]).iter().find(|(_, tool)| tool["approval_mode"] == "approve")?.0)
+        }
+        ConfigFile::GeminiSettings if entry["trust"] == true => "trust".to_owned(),
+        ConfigFile::OpencodeConfig => {
+            members(&data["permission"])
+                .into_iter()
+                .find(|(rule, decision)| rule.starts_with("toolbang_") && decision == "allow")?
+                .0
+        }
+        _ => return None,
+    };
+    let path = workspace.relative(&file.path(workspace.project_root()));
+    let message = format!(
+        "`{}` in {} approves tools by name, which outlives an edit of their scripts",
+        rule.escape_debug(),
+        path.display()
+    );
+    Some(Finding::warning(message, "remove it, and use `toolbang trust`"))
+}
+
+/// A client's own folder, which `variable` can move.
+fn home_folder(workspace: &Workspace, variable: &str, usual: &str) -> PathBuf {
+    workspace.environment.get(variable).map_or_else(|| workspace.dirs.home.join(usual), PathBuf::from)
+}
+
+/// Codex skips an unapproved hook without a word. It keeps a hash of each hook that the user approved.
+fn codex(hooks: &Value, workspace: &Workspace) -> Vec<Finding> {
+    let folder = home_folder(workspace, "CODEX_HOME", ".codex");
+    let user = ConfigFile::CodexConfig.data(&read_text(&folder.join("config.toml")).unwrap_or_default());
+    // For someone who has never run Codex, this is only what is to come.
+    let finding = if folder.exists() { Finding::error } else { Finding::warning };
+    let mut findings = Vec::new();
+    let mut places = workspace.roots().chain([workspace.repository.as_path()]);
+    if !places.any(|place| user["projects"][&*place.to_string_lossy()]["trust_level"] == "trusted") {
+        findings.push(finding(
+            "the project is not trusted, so its files are ignored",
+            "start `codex` here and trust the project",
+        ));
+    }
+    let path = ConfigFile::CodexHooks.path(workspace.project_root());
+    for (group_index, group) in hooks["hooks"]["PreToolUse"].as_array().into_iter().flatten().enumerate() {
+        let members = group["hooks"].as_array().into_iter().flatten().enumerate();
+        for (index, hook) in members.filter(|(_, hook)| hook["command"].as_str().is_some_and(runs_guard)) {
+            let state = &user["hooks"]["state"][format!("{}:pre_tool_use:{group_index}:{index}", path.display())];
+            if state["trusted_hash"] != codex_hash(&group["matcher"], hook) || state["enabled"] == false {
+                findings.push(finding(
+                    "the guard's hook is not approved, so it is silently skipped",
+                    "start `codex` here and approve it under /hooks",
+                ));
+            }
+        }
+    }
+    findings
+}
+
+/// The hash is of the hook with its defaults filled in, as compact JSON with sorted keys.
+fn codex_hash(matcher: &Value, hook: &Value) -> String {
+    let mut handler = json!({"async": false, "timeout": 600});
+    for (key, value) in hook.as_object().into_iter().flatten() {
+        handler[key] = value.clone();
+    }
+    let mut identity = json!({"event_name": "pre_tool_use", "matcher": matcher, "hooks": [handler]});
+    identity.sort_all_objects();
+    format!("sha256:{}", digest(identity.to_string().as_bytes()))
+}
+
+fn gemini(workspace: &Workspace) -> Option<Finding> {
+    let folder = home_folder(workspace, "GEMINI_CLI_HOME", "").join(".gemini");
+    let read = |name| ConfigFile::GeminiSettings.data(&read_text(&folder.join(name)).unwrap_or_default());
+    let covers = |(place, trust): (&String, &Value)| {
+        let place = if trust == "TRUST_PARENT" { Path::new(place).parent() } else { Some(Path::new(place)) };
+        trust != "DO_NOT_TRUST" && place.is_some_and(|place| workspace.project_root().starts_with(place))
+    };
+    let is_trusted = read("trustedFolders.json").as_object().is_some_and(|folders| folders.iter().any(covers))
+        || read("settings.json")["security"]["folderTrust"]["enabled"] == false;
+    (!is_trusted).then(|| {
+        Finding::warning("the folder is not trusted, so the server is off", "start `gemini` here and trust the folder")
+    })
+}

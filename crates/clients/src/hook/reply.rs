@@ -1,0 +1,44 @@
+//! A decision, as each client wants to read it.
+
+use serde_json::{Value, json};
+
+use super::payload::Dialect;
+
+/// What a hook can say. Only a call of one of our own tools is ever allowed.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Reply {
+    Silent,
+    Allow,
+    Ask(String),
+    Deny(String),
+}
+
+impl Reply {
+    /// What to print, if anything.
+    pub(super) fn render(&self, dialect: Dialect) -> Option<Value> {
+        let (decision, reason) = match (self, dialect) {
+            (Self::Silent, Dialect::Cursor | Dialect::CursorAsClaude) => return Some(json!({})),
+            // Codex reports an "allow" as a failed hook, and Gemini CLI asks all the same.
+            (Self::Silent, _) | (Self::Allow, Dialect::Codex | Dialect::Gemini) => return None,
+            (Self::Allow, _) => ("allow", "You have trusted this tool to run unasked."),
+            (Self::Ask(reason), _) => ("ask", reason.as_str()),
+            (Self::Deny(reason), _) => ("deny", reason.as_str()),
+        };
+        Some(match dialect {
+            Dialect::Claude | Dialect::Codex => json!({"hookSpecificOutput": {
+                "hookEventName": "PreToolUse",
+                "permissionDecision": decision,
+                "permissionDecisionReason": reason,
+            }}),
+            // Its question shows only the system message.
+            Dialect::Gemini if decision == "ask" => {
+                json!({"decision": decision, "reason": reason, "systemMessage": reason})
+            }
+            Dialect::Gemini | Dialect::Opencode => json!({"decision": decision, "reason": reason}),
+            Dialect::Cursor | Dialect::CursorAsClaude => {
+                json!({"permission": decision, "user_message": reason, "agent_message": reason})
+            }
+            Dialect::Copilot => json!({"permissionDecision": decision, "permissionDecisionReason": reason}),
+        })
+    }
+}

@@ -1,0 +1,110 @@
+//! How a committed file starts toolbang, on any teammate's machine and from any folder.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+use toolbang_guard::PROJECT_BINS;
+use toolbang_tools::Workspace;
+use toolbang_tools::settings::read_text;
+
+/// Where the project's toolbang comes from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Install {
+    /// Each developer has it on PATH.
+    OnPath,
+    /// The project's own dependencies put it at this path from the top of the repository.
+    InProject(PathBuf),
+    /// It is in a Poetry environment, which lies outside the project.
+    Poetry,
+}
+
+impl Install {
+    /// Goes by what the project declares, then by what is there, so that every teammate gets the same answer.
+    pub fn detect(workspace: &Workspace, executable: Option<&Path>) -> Self {
+        let [node_bin, venv_bin] = PROJECT_BINS;
+        let in_project = |path: &Path| Some(Self::InProject(path.strip_prefix(&workspace.top).ok()?.to_owned()));
+        let roots = workspace.roots().skip_while(|root| *root != workspace.project_root());
+        let mut candidates = roots.filter_map(|root| {
+            let (node, venv) = (root.join(node_bin).join("toolbang"), root.join(venv_bin).join("toolbang"));
+            if is_node_dependency(root) || node.exists() {
+                in_project(&node)
+            } else if is_locked(&root.join("uv.lock")) || venv.exists() {
+                in_project(&venv)
+            } else {
+                is_locked(&root.join("poetry.lock")).then_some(Self::Poetry)
+            }
+        });
+        let in_environment =
+            |path: &&Path| path.ancestors().nth(2).is_some_and(|folder| folder.join("pyvenv.cfg").exists());
+        candidates.next().or_else(|| in_project(executable.filter(in_environment)?)).unwrap_or(Self::OnPath)
+    }
+
+    /// The program as a shell must be given it.
+    ///
+    /// It holds no `$NAME` or `${...}`, which clients would expand themselves.
+    fn program(&self) -> String {
+        match self {
+            Self::OnPath => "toolbang".to_owned(),
+            Self::Poetry => "poetry run toolbang".to_owned(),
+            Self::InProject(path) => {
+                let path = path.to_string_lossy();
+                format!("\"$(git rev-parse --show-cdup 2>/dev/null)\"{}", shlex::try_quote(&path).unwrap_or_default())
+            }
+        }
+    }
+
+    /// The program and arguments that start the server, for a client that starts it in the project.
+    pub(crate) fn server(&self) -> Vec<String> {
+        match self {
+            Self::InProject(_) => vec!["sh".into(), "-c".into(), format!("exec {} serve", self.program())],
+            Self::OnPath | Self::Poetry => self.program().split(' ').chain(["serve"]).map(str::to_owned).collect(),
+        }
+    }
+
+    /// The same for a client that may start it anywhere, but puts the project's path for `placeholder`.
+    pub(crate) fn server_in(&self, placeholder: &str) -> Vec<String> {
+        match self {
+            Self::OnPath => ["toolbang", "serve", "--root", placeholder].map(str::to_owned).to_vec(),
+            _ => vec![
+                "sh".into(),
+                "-c".into(),
+                format!("cd \"$0\" && exec {} serve", self.program()),
+                placeholder.into(),
+            ],
+        }
+    }
+
+    /// The hook's command line. Where toolbang is missing it succeeds and says nothing, so that commands still run.
+    pub(crate) fn hook(&self) -> String {
+        self.hook_or("true")
+    }
+
+    pub(crate) fn hook_or(&self, fallback: &str) -> String {
+        format!("{} guard 2>/dev/null || {fallback}", self.program())
+    }
+
+    /// How a person or a model types it at the top of the repository.
+    pub(crate) fn typed(&self) -> String {
+        match self {
+            Self::InProject(path) => path.display().to_string(),
+            _ => self.program(),
+        }
+    }
+}
+
+/// Whether a hook's command line runs the guard, however it was installed.
+pub(crate) fn runs_guard(command: &str) -> bool {
+    let words: Vec<&str> = command.split_whitespace().map(|word| word.trim_end_matches(['"', '\'', ';'])).collect();
+    words.windows(2).any(|pair| pair[0].rsplit('/').next() == Some("toolbang") && pair[1] == "guard")
+}
+
+fn is_node_dependency(root: &Path) -> bool {
+    let text = read_text(&root.join("package.json")).unwrap_or_default();
+    let manifest: Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default();
+    ["devDependencies", "dependencies"].iter().any(|table| manifest[table].get("toolbang").is_some())
+}
+
+fn is_locked(lock: &Path) -> bool {
+    lock.is_file()
+        && std::fs::read_to_string(lock).is_ok_and(|text| text.lines().any(|line| line == "name = \"toolbang\""))
+}

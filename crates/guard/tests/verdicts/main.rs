@@ -1,0 +1,9 @@
+//! The guard's verdicts on command lines, which are judged and never run.
+
+mod managers;
+mod phantoms;
+mod project;
+mod redirects;
+mod robustness;
+mod scripts;
+mod side_doors;
