@@ -55,7 +55,7 @@ impl Scope {
 }
 
 /// The content of a lock file.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 pub struct Lock {
     /// The taps, first the one that wins.
     #[serde(default, rename = "tap")]
@@ -124,10 +124,11 @@ impl Lock {
 
     /// Writes the file whole or not at all.
     pub fn write(&self, path: &Path) -> io::Result<()> {
-        let mut document = toml_edit::ser::to_document(self).map_err(io::Error::other)?;
-        let taps = document.remove("tap").and_then(|taps| taps.into_array_of_tables().ok());
-        document.extend(taps.map(|taps| ("tap", Item::ArrayOfTables(taps))));
-        atomic::write(path, format!("{HEADING}\nversion = {FORMAT_VERSION}\n{document}").as_bytes())
+        let mut text = format!("{HEADING}\nversion = {FORMAT_VERSION}\n");
+        for tap in &self.taps {
+            text.extend(["\n[[tap]]\n", &toml_edit::ser::to_string(tap).map_err(io::Error::other)?]);
+        }
+        atomic::write(path, text.as_bytes())
     }
 
     fn parse(text: &str) -> Result<Self, String> {

@@ -24,7 +24,8 @@ const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
 const HEARTBEAT: Duration = Duration::from_secs(5);
 
 /// What we set for each call, and so never pass on from a call that started us.
-const PER_CALL_VARIABLES: [&str; 4] = ["PWD", "OCTOMIND_WORKDIR", "OCTOMIND_TOOL_NAME", "TOOLBANG_TAP_DIR"];
+const PER_CALL_VARIABLES: [&str; 5] =
+    ["PWD", "OCTOMIND_WORKDIR", "OCTOMIND_TOOL_NAME", "TOOLBANG_ALLOW", "TOOLBANG_TAP_DIR"];
 
 /// News of a running call.
 #[derive(Clone, Debug, Default, PartialEq)]

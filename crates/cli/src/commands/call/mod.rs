@@ -53,7 +53,7 @@ pub(crate) fn run(args: &Args, workspace: &Arc<Workspace>) -> anyhow::Result<Exi
 
 async fn call(args: &Args, toolbox: &Toolbox) -> anyhow::Result<i32> {
     let (name, words) = args.words.split_first().context("name a tool")?;
-    let offer = toolbox.find(name).await.map_err(|reason| anyhow!(reason))?;
+    let offer = find(name, toolbox).await?;
     let header = offer.header().into_owned();
     let Some(flags) =
         parameters::parse(&header, words).with_context(|| format!("cannot call {}", header.signature(name)))?
@@ -73,8 +73,9 @@ async fn call(args: &Args, toolbox: &Toolbox) -> anyhow::Result<i32> {
         ensure!(!given.contains_key(param), "`{param}` is given twice: on stdin and as an argument");
         given.insert(param.clone(), read_stdin()?.into());
     }
+    toolbang_agent::check_nested_call(toolbox, &offer).map_err(anyhow::Error::msg)?;
     let is_destructive = offer.class(&toolbox.policy()) == Class::Destructive;
-    let call = Call::new(offer, given).map_err(|reason| anyhow!(reason))?;
+    let call = Call::new(offer, given).map_err(anyhow::Error::msg)?;
     if is_destructive && !args.yes {
         confirm(&call)?;
     }
@@ -89,6 +90,18 @@ async fn call(args: &Args, toolbox: &Toolbox) -> anyhow::Result<i32> {
             TIMED_OUT
         }
     })
+}
+
+/// Taps are synced only for a name that is missing, so a local tool never waits for one.
+async fn find(name: &str, toolbox: &Toolbox) -> anyhow::Result<Offer> {
+    match toolbox.find(name).await {
+        Err(_) if !toolbox.inventory().snapshot.notices.is_empty() => {
+            super::tap::sync_due(toolbox.workspace());
+            toolbox.find(name).await
+        }
+        found => found,
+    }
+    .map_err(anyhow::Error::msg)
 }
 
 fn read_stdin() -> anyhow::Result<String> {

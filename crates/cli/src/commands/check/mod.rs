@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
+use toolbang_agent::RunSettings;
 use toolbang_guard::{GuardSettings, Phantom, PhantomFinder, Rule, TextKind};
 use toolbang_mcp::{Inventory, Toolbox};
 use toolbang_skills::Skills;
@@ -112,7 +113,10 @@ fn examine(workspace: &Arc<Workspace>, inventory: &Inventory, skills: &Skills) -
         file.problems = phantoms(&file.text, kind);
         files.push(file);
     }
-    files.extend(settings.errors.iter().chain(&inventory.errors).chain(guard.as_ref().err()).map(settings_findings));
+    let sections = [guard.as_ref().err().cloned(), RunSettings::load(settings).err()];
+    files.extend(
+        settings.errors.iter().chain(&inventory.errors).chain(sections.iter().flatten()).map(settings_findings),
+    );
     files
 }
 

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use toolbang_guard::{Pattern, TextKind, script_inputs};
+use toolbang_guard::{Pattern, ScriptInputs, TextKind, tool_inputs};
 use toolbang_tools::header::{self, PARAM_PREFIX, Param, Parsed, Scalar, ValueType};
 use toolbang_tools::{Header, Problem, Workspace, nearest, variables};
 
@@ -150,23 +150,19 @@ fn prose_that_could_be_typed(param: &Param) -> Option<Problem> {
 
 /// What the script reads that its header does not give it.
 fn inputs(header: &Header, text: &str) -> Vec<Problem> {
-    let (reads, arguments) = if header.is_shell() {
-        let inputs = script_inputs(text);
-        (inputs.variables.into_iter().map(|read| (read.name, read.span)).collect(), inputs.arguments)
-    } else {
-        let reads =
-            variables::read_through_accessors(text).into_iter().map(|span| (text[span.clone()].to_owned(), span));
-        let arguments = ["sys.argv[1", "process.argv[2", "process.argv.slice(2", "ARGV[0"]
+    let ScriptInputs { variables: reads, mut arguments } = tool_inputs(header, text);
+    if !header.is_shell() {
+        let reads = ["sys.argv[1", "process.argv[2", "process.argv.slice(2", "ARGV[0"]
             .iter()
             .flat_map(|read| text.match_indices(read));
-        (reads.collect::<Vec<_>>(), arguments.map(|(start, read)| start..start + read.len()).collect())
-    };
+        arguments.extend(reads.map(|(start, read)| start..start + read.len()));
+    }
     let params: Vec<String> = header.params.iter().map(Param::variable).collect();
     let mut known: HashSet<String> =
         params.iter().chain(header.variables.iter().map(|variable| &variable.name)).cloned().collect();
-    let undeclared = reads.into_iter().filter(|(name, _)| known.insert(name.clone()));
+    let undeclared = reads.into_iter().filter(|read| known.insert(read.name.clone()));
     let mut problems: Vec<Problem> =
-        undeclared.filter_map(|(name, span)| Some(undeclared_variable(&name, &params)?.at(span))).collect();
+        undeclared.filter_map(|read| Some(undeclared_variable(&read.name, &params)?.at(read.span))).collect();
     if let Some(span) = arguments.into_iter().next() {
         let example = params.first().map_or("OCTOMIND_PARAM_NAME", String::as_str);
         let fix = format!("read ${example} and its like, or the JSON on stdin");
