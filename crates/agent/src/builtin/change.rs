@@ -1,0 +1,132 @@
+//! `edit` and `write`: a change to one file, worked out first so that it can be shown, then made atomically.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use similar::TextDiff;
+use toolbang_tools::{MAX_ARGUMENT_BYTES, Secrets, atomic};
+
+/// After this long the diff settles for larger hunks.
+const DIFF_TIME: Duration = Duration::from_millis(500);
+
+const MASK_START: &str = "[masked:";
+
+/// Why a file was not changed, in words for the model.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum ChangeError {
+    #[error("it does not exist. Create it with `write`")]
+    Missing,
+    #[error("it is not an ordinary file of at most 16 MiB")]
+    Unsuitable,
+    #[error("it is not UTF-8 text. Change it with `shell`")]
+    NotText,
+    #[error("it is read-only")]
+    ReadOnly,
+    #[error("`old` is empty. To replace the whole file, use `write`")]
+    NothingToFind,
+    #[error("`old` is not in it. `view` the file and copy the text exactly, with its white space")]
+    NotFound,
+    #[error("`old` is in it {0} times. Add nearby lines to single one out, or set `all`")]
+    Ambiguous(usize),
+    #[error("`{MASK_START}...]` stands for a secret, and writing it would destroy the real value. `edit` around it")]
+    Masked,
+    #[error("someone else has just changed it. `view` it again")]
+    Raced,
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+#[derive(Debug)]
+pub(crate) struct Change {
+    path: PathBuf,
+    before: Option<String>,
+    after: String,
+}
+
+impl Change {
+    pub(super) fn write(path: &Path, content: &str) -> Result<Self, ChangeError> {
+        Ok(Self { path: path.to_owned(), before: read(path)?, after: content.to_owned() })
+    }
+
+    pub(super) fn edit(path: &Path, old: &str, new: &str, all: bool) -> Result<Self, ChangeError> {
+        let before = read(path)?.ok_or(ChangeError::Missing)?;
+        let after = replace(&before, old, new, all)?;
+        Ok(Self { path: path.to_owned(), before: Some(before), after })
+    }
+
+    /// Refuses to write back what `view` showed in place of a secret.
+    pub(super) fn keeping(self, secrets: &Secrets) -> Result<Self, ChangeError> {
+        let before = self.before.as_deref().unwrap_or_default();
+        let adds_mask = self.after.matches(MASK_START).count() > before.matches(MASK_START).count();
+        if adds_mask && secrets.occur_in(before.as_bytes()) { Err(ChangeError::Masked) } else { Ok(self) }
+    }
+
+    /// The hunks of a unified diff.
+    pub(super) fn diff(&self) -> String {
+        let diff =
+            TextDiff::configure().timeout(DIFF_TIME).diff_lines(self.before.as_deref().unwrap_or(""), &self.after);
+        diff.unified_diff().context_radius(2).missing_newline_hint(false).to_string()
+    }
+
+    /// Makes the change, unless the file is no longer what the diff was made from. A new script is made executable.
+    pub(super) fn apply(&self) -> Result<(), ChangeError> {
+        if read(&self.path)? != self.before {
+            return Err(ChangeError::Raced);
+        }
+        let is_new_script = self.before.is_none() && self.after.starts_with("#!");
+        let write = if is_new_script { atomic::create_executable } else { atomic::write };
+        Ok(write(&self.path, self.after.as_bytes())?)
+    }
+}
+
+fn read(path: &Path) -> Result<Option<String>, ChangeError> {
+    let metadata = match path.metadata() {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+        metadata => metadata?,
+    };
+    if !metadata.is_file() || metadata.len() > MAX_ARGUMENT_BYTES as u64 {
+        return Err(ChangeError::Unsuitable);
+    }
+    // Replacing by rename would succeed where writing is forbidden.
+    if metadata.permissions().readonly() {
+        return Err(ChangeError::ReadOnly);
+    }
+    String::from_utf8(std::fs::read(path)?).map(Some).map_err(|_| ChangeError::NotText)
+}
+
+fn replace(text: &str, old: &str, new: &str, all: bool) -> Result<String, ChangeError> {
+    // Models write LF whatever they were shown.
+    let with_crlf = |text: &str| text.replace("\r\n", "\n").replace('\n', "\r\n");
+    let is_crlf = text.matches("\r\n").count() * 2 > text.matches('\n').count();
+    let use_crlf = text.contains(&with_crlf(old)) && (is_crlf || !text.contains(old));
+    let (old, new) = if use_crlf { (with_crlf(old), with_crlf(new)) } else { (old.to_owned(), new.to_owned()) };
+    if old.is_empty() {
+        return Err(ChangeError::NothingToFind);
+    }
+    match text.matches(&old).count() {
+        0 => Err(ChangeError::NotFound),
+        // Matches that overlap are counted as one.
+        count if !all && text.find(&old) != text.rfind(&old) => Err(ChangeError::Ambiguous(count.max(2))),
+        _ => Ok(text.replace(&old, &new)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn line_endings_and_the_byte_order_mark_are_kept() {
+        assert_eq!(replace("\u{feff}a\r\nb\r\n", "a\nb", "x\ny", false).unwrap(), "\u{feff}x\r\ny\r\n");
+        assert_eq!(replace("a\r\nb\r\n", "b", "x\ny", false).unwrap(), "a\r\nx\r\ny\r\n");
+        assert_eq!(replace("a\r\nb\nc\nd\n", "c", "x\ny", false).unwrap(), "a\r\nb\nx\ny\nd\n");
+    }
+
+    #[test]
+    fn more_than_one_match_needs_all() {
+        assert!(matches!(replace("a a a", "a", "b", false), Err(ChangeError::Ambiguous(3))));
+        assert!(matches!(replace("}\n}\n}\n", "}\n}\n", "", false), Err(ChangeError::Ambiguous(2))));
+        assert_eq!(replace("a a", "a", "b", true).unwrap(), "b b");
+    }
+}

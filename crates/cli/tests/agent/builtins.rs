@@ -1,0 +1,105 @@
+//! `shell`, `view`, `edit` and `write`.
+
+use std::os::unix::fs::{PermissionsExt, symlink};
+
+use serde_json::json;
+use toolbang_testkit::{assert_has, repo};
+
+use crate::endpoint::call;
+use crate::told;
+
+#[test]
+fn shell_output_is_shaped_as_a_scripts_is() {
+    let commands = [
+        json!({"command": r"printf '\033[31mred\033[0m\n'; echo why >&2; exit 3"}),
+        json!({"command": "echo so far; sleep 60", "timeout": "1"}),
+    ];
+    let told = told(&mut repo!(), &["--allow", "shell"], commands.map(|arguments| call("shell", arguments)));
+    assert_has(&told[0], &["red\n", "[stderr]\nwhy", "3"]);
+    assert!(!told[0].contains('\u{1b}'));
+    assert_has(&told[1], &["so far", "imed out"]);
+}
+
+#[test]
+fn a_providers_key_reaches_only_a_tool_that_declares_it() {
+    let mut repo = repo!();
+    let measure = r#"echo "length ${#OPENAI_API_KEY} $OPENAI_API_KEY""#;
+    repo.tool("plain", &[], measure);
+    repo.tool("declares", &["@env OPENAI_API_KEY"], measure);
+    repo.set("OPENAI_API_KEY", "key-for-tests-0451");
+    let calls = [call("shell", json!({"command": measure})), call("plain", json!({})), call("declares", json!({}))];
+    let told = told(&mut repo, &["--allow", "all"], calls);
+    assert_eq!(
+        told.iter().map(|text| text.trim()).collect::<Vec<_>>(),
+        ["length 0", "length 0", "length 18 [masked:OPENAI_API_KEY]"]
+    );
+}
+
+#[test]
+fn view_is_unasked_only_for_the_repositorys_ordinary_files() {
+    let mut repo = repo!();
+    repo.write("notes.txt", "public\n");
+    repo.write(".gitignore", "*.key\n");
+    repo.write("deploy.key", "private\n");
+    symlink(repo.write("../outside", "private\n"), repo.root.join("link")).unwrap();
+    let views = || {
+        ["notes.txt", "deploy.key", "link", "../outside", ".git/config"].map(|path| call("view", json!({"path": path})))
+    };
+
+    let unasked = told(&mut repo, &["--allow", "readonly"], views());
+    assert_eq!(unasked[0], "public\n");
+    for refusal in &unasked[1..] {
+        assert_has(refusal, &["--allow view"]);
+    }
+    assert_eq!(told(&mut repo, &["--allow", "view"], views())[1..4], ["private\n"; 3]);
+}
+
+#[test]
+fn an_edit_shows_its_diff_and_keeps_the_files_mode() {
+    let mut repo = repo!();
+    let path = repo.write_executable("build", "one\r\ntwo\r\ntwo\r\n");
+    let edits = [("one", "1\n1"), ("two", "2"), ("three", "3")];
+    let told = told(
+        &mut repo,
+        &["--allow", "edit"],
+        edits.map(|(old, new)| call("edit", json!({"path": "build", "old": old, "new": new}))),
+    );
+    assert_has(&told[0], &["-one", "+1"]);
+    assert_has(&told[1], &["2 times"]);
+    assert_has(&told[2], &["not in it"]);
+    assert_eq!(repo.read("build"), "1\r\n1\r\ntwo\r\ntwo\r\n");
+    assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o755);
+}
+
+#[test]
+fn an_edit_tells_nothing_of_a_file_that_view_would_not_show() {
+    let mut repo = repo!();
+    repo.write(".env", "PIN=1234\nMODE=a\n");
+    let edit = |old| call("edit", json!({"path": ".env", "old": old, "new": "MODE=b"}));
+    let refusals = told(&mut repo, &[], [edit("PIN=1"), edit("PIN=2")]);
+    assert_eq!(refusals[0], refusals[1]);
+    assert_eq!(told(&mut repo, &["--allow", "edit"], [edit("MODE=a")]), ["Wrote .env."]);
+}
+
+#[test]
+fn write_by_name_stays_inside_the_repository() {
+    let mut repo = repo!();
+    let writes = ["new/file", "../outside", ".git/hooks/pre-commit"]
+        .map(|path| call("write", json!({"path": path, "content": ""})));
+    let told = told(&mut repo, &["--allow", "write"], writes);
+    assert!(repo.has("new/file") && !repo.has("../outside") && !repo.has(".git/hooks/pre-commit"));
+    assert_has(&told[1], &["--allow all"]);
+}
+
+#[test]
+fn a_masked_secret_is_not_written_over_the_real_one() {
+    let mut repo = repo!();
+    repo.write("config", "token=value-of-the-token\n");
+    repo.set("ACME_TOKEN", "value-of-the-token");
+    let shown = "token=[masked:ACME_TOKEN]\n";
+    let calls = [call("view", json!({"path": "config"})), call("write", json!({"path": "config", "content": shown}))];
+    let told = told(&mut repo, &["--allow", "write"], calls);
+    assert_eq!(told[0], shown);
+    assert_has(&told[1], &["was not changed"]);
+    assert_eq!(repo.read("config"), "token=value-of-the-token\n");
+}
