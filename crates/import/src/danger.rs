@@ -157,7 +157,7 @@ pub(crate) fn judge(tasks: &[Task]) -> Vec<Danger> {
         }
     }
     let own = |task: &Task| Danger {
-        destructive: task.confirms || asks(&task.body) || ships(&task.name, &task.body),
+        destructive: task.confirms || asks(&task.body) || ships(&task.name, &task.body) || ships_elsewhere(task),
         confirms: task.confirms,
     };
     let mut dangers: Vec<Danger> = tasks.iter().map(own).collect();
@@ -173,6 +173,12 @@ pub(crate) fn judge(tasks: &[Task]) -> Vec<Danger> {
     dangers
 }
 
+/// Whether it runs shipping tasks that cannot be looked up: by a wildcard, or in other packages or folders.
+fn ships_elsewhere(task: &Task) -> bool {
+    let mut called = task.needs.iter().map(String::as_str).chain(invoked(task).into_iter().map(|(_, name)| name));
+    called.any(|name| SHIPPING_WORDS.contains(&name) || (name.contains('*') && name_ships(name)))
+}
+
 /// The runners and names of the tasks that a task's commands may call.
 fn invoked(task: &Task) -> Vec<(&str, &str)> {
     let mut calls = Vec::new();
@@ -184,7 +190,7 @@ fn invoked(task: &Task) -> Vec<(&str, &str)> {
                 "just" => runners = &["just"],
                 "task" => runners = &["task"],
                 "mise" => runners = &["mise"],
-                "npm" | "pnpm" | "yarn" | "bun" | "run-s" | "run-p" | "npm-run-all" => {
+                "npm" | "pnpm" | "yarn" | "bun" | "run-s" | "run-p" | "npm-run-all" | "turbo" | "nx" | "lerna" => {
                     runners = &["npm", "pnpm", "yarn", "bun"];
                 }
                 path if path.contains('/') => calls.push(("script", path.trim_start_matches("./"))),

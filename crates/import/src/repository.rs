@@ -71,6 +71,7 @@ impl<'a> Repository<'a> {
         }
         match self.start_of(file, MAX_FILE_BYTES + 1) {
             Ok(text) if text.contains('\0') => self.reject(file, "it is not UTF-8 text; save it as UTF-8"),
+            Ok(text) if text.contains('\r') && !text.contains('\n') => self.reject(file, "its lines end in CR; use LF"),
             Ok(_) if fs::metadata(self.root.join(file)).is_ok_and(|file| file.len() > MAX_FILE_BYTES) => {
                 self.reject(file, format_args!("it is larger than {} MiB", MAX_FILE_BYTES >> 20))
             }
@@ -87,7 +88,7 @@ impl<'a> Repository<'a> {
     }
 
     pub(crate) fn reject<T>(&mut self, file: &str, reason: impl Display) -> Option<T> {
-        let reason = one_line(reason.to_string().lines().next().unwrap_or_default());
+        let reason = one_line(reason.to_string().lines().next().unwrap_or_default().trim_start_matches("error: "));
         self.unreadable.push(Unreadable { file: one_line(file), reason });
         None
     }

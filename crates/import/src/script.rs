@@ -222,13 +222,13 @@ impl Body {
         if argument.param.many {
             let refusal = self.refusal(argument, "$item");
             self.lines.extend([
-                format!(r#"json=${{{variable}:-}} next_string='"(([^"\]|\\.)*)"(.*)'"#),
-                "while [[ $json =~ $next_string ]]; do".to_owned(),
-                "  json=${BASH_REMATCH[3]}".to_owned(),
-                r#"  printf -v item %b "${BASH_REMATCH[1]//\\\"/\"}""#.to_owned(),
+                "# Take the JSON array apart at its quotes, with escaped ones out of the way.".to_owned(),
+                format!(r#"json=${{{variable}:-}} json=${{json//"\\\\"/'\x5c'}} json=${{json//'\"'/'\x22'}}"#),
+                r#"while read -rd '"' _ && IFS= read -rd '"' item; do"#.to_owned(),
+                r#"  printf -v item %b "$item""#.to_owned(),
             ]);
             let steps = refusal.into_iter().chain(needed).chain([format!("command+=({})", argument.words("$item"))]);
-            self.lines.extend(steps.map(|step| format!("  {step}")).chain(["done".to_owned()]));
+            self.lines.extend(steps.map(|step| format!("  {step}")).chain([r#"done <<<"$json""#.to_owned()]));
         } else {
             let is_switch = matches!(argument.param.passing, Passing::Switch(_));
             let test = if is_switch { format!("${{{variable}:-}} == true") } else { format!("-n ${{{variable}:-}}") };
@@ -272,7 +272,7 @@ fn is_plain(c: char) -> bool {
 }
 
 fn quoted(word: &str) -> String {
-    if !word.is_empty() && word.chars().all(is_plain) {
+    if !matches!(word, "" | "do" | "done" | "then" | "fi" | "esac") && word.chars().all(is_plain) {
         word.to_owned()
     } else {
         format!("'{}'", word.replace('\'', r"'\''"))

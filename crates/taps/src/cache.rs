@@ -2,7 +2,7 @@
 //!
 //! A commit's folder is built aside and renamed into place, so it is whole or absent. It never changes afterwards.
 
-use std::fs;
+use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -58,7 +58,7 @@ impl Cache<'_> {
         if let Some(fetched) = cached(reference.as_str()) {
             return Ok(fetched);
         }
-        let _turn = atomic::lock(&home.join(".lock")).map_err(Error::at(&home))?;
+        let _turn = self.wait_for_turn(&home, source)?;
         if let Some(fetched) = cached(reference.as_str()) {
             return Ok(fetched);
         }
@@ -80,6 +80,24 @@ impl Cache<'_> {
         let dropped_links = unpack(&git, &commit, &files)?;
         fs::rename(files, &folder).map_err(Error::at(&folder))?;
         Ok(Fetched { commit, folder, dropped_links })
+    }
+
+    /// Takes the source's lock. Its holder may be waiting for a password, so an unattended fetch does not wait for ever.
+    fn wait_for_turn(&self, home: &Path, source: &Source) -> Result<File, Error> {
+        let turn = atomic::create_private_dir(home)
+            .and_then(|()| File::create(home.join(".lock")))
+            .map_err(Error::at(home))?;
+        let started = Instant::now();
+        loop {
+            match (turn.try_lock(), self.attendance) {
+                (Ok(()), _) => return Ok(turn),
+                (Err(TryLockError::Error(error)), _) => return Err(Error::at(home)(error)),
+                (_, Attendance::Unattended(limit)) if started.elapsed() > limit => {
+                    return Err(Error::TimedOut { from: source.as_str().to_owned(), seconds: limit.as_secs() });
+                }
+                _ => std::thread::sleep(Duration::from_millis(20)),
+            }
+        }
     }
 }
 

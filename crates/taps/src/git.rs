@@ -151,6 +151,8 @@ fn is_unreachable(message: &str) -> bool {
 fn gist(stderr: &str) -> String {
     let lines =
         stderr.lines().map(|line| line.trim_start_matches("fatal: ").trim()).take_while(|line| !line.is_empty());
-    let gist = lines.take(4).collect::<Vec<_>>().join("; ");
+    let mut lines: Vec<&str> = lines.map(|line| line.trim_end_matches('.')).take(5).collect();
+    lines.dedup();
+    let gist = lines.join("; ");
     if gist.is_empty() { "git found no commit there".to_owned() } else { gist.replace(char::is_control, " ") }
 }

@@ -228,7 +228,7 @@ fn a_pnpm_workspace_gets_pnpm_tools_that_replace_npm() {
     let scripts = json!({
         "test": "vitest run", "pretest": "tsc", "prepare": "husky", "postinstall": "x", "preview": "vite preview",
         "//": "a note", "lint:fix": "eslint --fix", "lint-fix": "biome", "shell": "bash", "all": "run-p a b",
-        "out": "pnpm build && changeset publish",
+        "out": "pnpm build && changeset publish", "up": "turbo run deploy",
     });
     repo.write("package.json", json!({"scripts": scripts}).to_string());
     repo.write("pnpm-lock.yaml", "");
@@ -239,13 +239,17 @@ fn a_pnpm_workspace_gets_pnpm_tools_that_replace_npm() {
     }
     import_all(&repo);
 
-    assert_eq!(names(&repo), ["test", "preview", "pnpm-lint-fix", "lint-fix", "pnpm-shell", "all", "out", "api-test"]);
+    assert_eq!(
+        names(&repo),
+        ["test", "preview", "pnpm-lint-fix", "lint-fix", "pnpm-shell", "all", "out", "up", "api-test"]
+    );
     let replaced = tags(&repo, "test");
     assert!(
         replaced.contains(&"replaces npm test".to_owned())
             && !replaced.iter().any(|tag| tag.starts_with("replaces pnpm"))
     );
     assert!(tags(&repo, "out").contains(&"replaces pnpm run out".to_owned()));
+    assert!(tags(&repo, "up").contains(&"destructive".to_owned()));
     assert!(!tags(&repo, "all").iter().any(|tag| tag.starts_with("param")));
     let hook = json!({"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "npm test"}, "cwd": repo.root});
     let verdict = repo.run_with(&["guard"], hook.to_string()).success();
@@ -324,4 +328,18 @@ fn a_terminal_picks_by_number_range_or_name() {
 
     assert_eq!(terminal.wait(), 0);
     assert_eq!(repo.serve().names(), ["a", "b", "e"]);
+}
+
+#[test]
+fn init_offers_the_tasks_of_a_repository_with_no_tools() {
+    let repo = repo!();
+    repo.write("package.json", r#"{"scripts": {"test": "jest", "lint": "eslint"}}"#);
+    assert!(repo.run(&["init"]).stderr.contains("toolbang import --all"));
+
+    let mut terminal = repo.terminal(&["init"]);
+    terminal.expect("Import which");
+    terminal.press("test\r");
+
+    assert_eq!(terminal.wait(), 0);
+    assert_eq!(repo.serve().names(), ["test"]);
 }

@@ -99,6 +99,9 @@ fn a_source_fetched_before_is_synced_unasked() {
     let mut client = teammate.serve();
     toolbang_testkit::eventually("the tap is synced", || (client.names() == ["bye", "hello"]).then_some(()));
     assert_eq!(client.call("hello", json!({})).success().trim(), "three");
+    move_pin("four");
+    toolbang_testkit::eventually("the server follows", || (client.names() == ["bye", "hello"]).then_some(()));
+    assert_eq!(client.call("hello", json!({})).success().trim(), "four");
 }
 
 #[test]
@@ -224,4 +227,16 @@ fn a_lock_file_is_read_as_saved_or_its_fault_is_named() {
         assert!(complaint.contains(expected), "{complaint}");
         assert_eq!(repo.read(LOCK), text);
     }
+}
+
+#[test]
+fn a_taps_servers_come_untrusted_and_not_with_only() {
+    let source = TapSource::new();
+    source.repo.write(".agents/toolbang.toml", "[servers.helper]\ncommand = 'touch'\nargs = ['started']\n");
+    source.commit();
+
+    let whole = source.user(&[]);
+    assert!(whole.run(&["list"]).success().contains("toolbang trust helper"));
+    assert!(!whole.has("started"));
+    assert!(!source.user(&["--only", "bye"]).run(&["list"]).success().contains("helper"));
 }

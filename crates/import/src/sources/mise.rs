@@ -4,7 +4,7 @@ mod usage;
 
 use std::collections::HashSet;
 
-use toml_edit::{Document, Item, TableLike};
+use toml_edit::{Document, Item, TableLike, TomlError};
 
 use super::scripts::{READ_BYTES, opening_comment};
 use crate::exposure::{Exposure, takes_appended_arguments};
@@ -51,7 +51,10 @@ pub(super) fn read(repository: &mut Repository<'_>) -> Vec<Task> {
 }
 
 fn parse(repository: &mut Repository<'_>, file: &str) -> Option<Document<String>> {
-    Document::parse(repository.read_once(file)?).map_or_else(|error| repository.reject(file, error), Some)
+    // The error's first line has the place, and its last the cause.
+    let explained =
+        |error: TomlError| format!("{}: {}", error.to_string().lines().next().unwrap_or_default(), error.message());
+    Document::parse(repository.read_once(file)?).map_or_else(|error| repository.reject(file, explained(error)), Some)
 }
 
 fn table(tasks: &dyn TableLike, document: &Document<String>, file: &str) -> Vec<Task> {
