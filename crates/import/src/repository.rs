@@ -8,6 +8,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 
 use glob::{MatchOptions, Pattern};
+use serde_json::Value;
 use walkdir::WalkDir;
 
 use crate::prose::one_line;
@@ -85,6 +86,12 @@ impl<'a> Repository<'a> {
         let mut bytes = Vec::new();
         File::open(self.root.join(file))?.take(limit).read_to_end(&mut bytes)?;
         Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+    }
+
+    pub(crate) fn parse_yaml(&mut self, file: &str, text: &str) -> Option<Value> {
+        // One anchor may well serve every task. The parser's other limits still bound what aliases expand to.
+        let options = serde_saphyr::options! { budget: serde_saphyr::budget! { enforce_alias_anchor_ratio: false } };
+        serde_saphyr::from_str_with_options(text, options).map_or_else(|error| self.reject(file, error), Some)
     }
 
     pub(crate) fn reject<T>(&mut self, file: &str, reason: impl Display) -> Option<T> {

@@ -343,3 +343,12 @@ fn init_offers_the_tasks_of_a_repository_with_no_tools() {
     assert_eq!(terminal.wait(), 0);
     assert_eq!(repo.serve().names(), ["test"]);
 }
+
+#[test]
+fn one_yaml_anchor_may_serve_every_task() {
+    let repo = repo!();
+    let tasks: Vec<String> = (0..150).map(|number| format!("  t{number}: {{<<: *shared, cmd: echo}}\n")).collect();
+    repo.write("Taskfile.yml", format!("x: &shared {{desc: Shared}}\ntasks:\n{}", tasks.concat()));
+
+    assert_eq!(found(&repo).iter().filter(|task| task["description"] == "Shared").count(), 150);
+}

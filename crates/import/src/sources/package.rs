@@ -72,9 +72,7 @@ fn likely_manager(repository: &Repository<'_>, root: &Value) -> &'static str {
 
 /// The manifests of the workspace's packages.
 fn members(repository: &mut Repository<'_>, root: &Value) -> Vec<String> {
-    let pnpm = repository.read(PNPM_WORKSPACE).and_then(|text| {
-        serde_saphyr::from_str::<Value>(&text).map_or_else(|error| repository.reject(PNPM_WORKSPACE, error), Some)
-    });
+    let pnpm = repository.read(PNPM_WORKSPACE).and_then(|text| repository.parse_yaml(PNPM_WORKSPACE, &text));
     let pnpm = pnpm.unwrap_or_default();
     let list = [&pnpm["packages"], &root["workspaces"], &root["workspaces"]["packages"]].into_iter();
     let patterns: Vec<&str> = list.filter_map(Value::as_array).flatten().filter_map(Value::as_str).collect();

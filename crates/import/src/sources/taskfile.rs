@@ -70,8 +70,7 @@ fn load(repository: &mut Repository<'_>) -> Vec<Included> {
         let Some((file, text)) = chain.last().and_then(|file| Some((file.clone(), repository.read(file)?))) else {
             continue;
         };
-        let parsed = serde_saphyr::from_str::<Value>(&text);
-        let Some(document) = parsed.map_or_else(|error| repository.reject(&file, error), Some) else { continue };
+        let Some(document) = repository.parse_yaml(&file, &text) else { continue };
         for (namespace, entry) in document["includes"].as_object().into_iter().flatten().rev() {
             let path = entry.as_str().or(entry["taskfile"].as_str()).and_then(|path| {
                 match path.strip_prefix("{{.ROOT_DIR}}/") {
