@@ -77,7 +77,7 @@ mod tests {
     }
 
     fn vector() -> Vector {
-        Vector::mean([&[0.5; DIMENSIONS]])
+        Vector::mean([(&[0.5; DIMENSIONS], 1.0)])
     }
 
     #[test]

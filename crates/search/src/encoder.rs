@@ -1,10 +1,8 @@
 //! Runs the embedding model in this process: readable text in, a [`Vector`] out.
 
-use std::num::NonZero;
 use std::path::Path;
 use std::sync::Arc;
 
-use rayon::prelude::*;
 use rten::{ModelOptions, RunOptions, ThreadPool, Value, op_registry};
 use rten_text::models::{Model as _, WordPiece, WordPieceOptions};
 use rten_text::pre_tokenizers::{Bert, PreTokenizer as _};
@@ -15,17 +13,16 @@ use crate::vector::Vector;
 
 /// The length that the model was trained on. What follows is left to keywords.
 const MAX_TOKENS: usize = 128;
-/// Leaves the rest of a large machine to the user's builds.
-const MAX_THREADS: usize = 4;
-const START_TOKEN: i32 = 101;
-const END_TOKEN: i32 = 102;
+const START_TOKEN: u32 = 101;
+const END_TOKEN: u32 = 102;
 
 type Failure = Box<dyn std::error::Error>;
 
 pub(crate) struct Encoder {
-    network: rten::Model,
-    word_pieces: WordPiece,
-    threads: Arc<ThreadPool>,
+    network: Arc<rten::Model>,
+    word_pieces: Arc<WordPiece>,
+    /// Texts are short, so more threads pay between texts and not within one.
+    thread: Arc<ThreadPool>,
 }
 
 impl Encoder {
@@ -61,32 +58,34 @@ impl Encoder {
             .prepack_weights(true)
             .load(WEIGHTS.read_installed(folder)?)
             .map_err(|error| Error::Inference(error.to_string()))?;
-        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
-        Ok(Self {
-            network,
-            word_pieces: WordPiece::from_vocab(ids, WordPieceOptions::default()),
-            threads: Arc::new(ThreadPool::with_num_threads(cores.min(MAX_THREADS))),
-        })
+        let word_pieces = WordPiece::from_vocab(ids, WordPieceOptions::default());
+        Ok(Self::on_own_thread(Arc::new(network), Arc::new(word_pieces)))
     }
 
+    /// An encoder that shares the loaded model and can run beside this one.
+    pub(crate) fn sibling(&self) -> Self {
+        Self::on_own_thread(Arc::clone(&self.network), Arc::clone(&self.word_pieces))
+    }
+
+    fn on_own_thread(network: Arc<rten::Model>, word_pieces: Arc<WordPiece>) -> Self {
+        Self { network, word_pieces, thread: Arc::new(ThreadPool::with_num_threads(1)) }
+    }
+
+    /// The mean of the text's tokens in their context, each weighted by the `emphasis` of its spelling.
+    ///
     /// Each text runs alone: in a batch, quantisation would make its vector depend on its neighbours.
-    pub(crate) fn encode(&self, text: &str) -> Result<Vector, Error> {
-        self.tokens(text).and_then(|tokens| self.run(tokens)).map_err(|error| Error::Inference(error.to_string()))
+    pub(crate) fn encode(&self, text: &str, emphasis: impl Fn(&str) -> f32) -> Result<Vector, Error> {
+        let failed = |error: Failure| Error::Inference(error.to_string());
+        let tokens = self.tokens(text).map_err(failed)?;
+        let states = self.run(&tokens).map_err(failed)?;
+        let weights = tokens.iter().map(|&id| emphasis(&self.word_pieces.get_token_str(id).unwrap_or_default()));
+        Ok(Vector::mean(states.as_chunks().0.iter().zip(weights)))
     }
 
-    /// Applies `work` to all `items` on the model's threads, and keeps their order.
-    pub(crate) fn map_in_parallel<T: Sync, R: Send>(
-        &self,
-        items: &[T],
-        work: impl Fn(&T) -> Result<R, Error> + Send + Sync,
-    ) -> Result<Vec<R>, Error> {
-        self.threads.run(|| items.par_iter().map(work).collect())
-    }
-
-    fn tokens(&self, text: &str) -> Result<Vec<i32>, Failure> {
+    fn tokens(&self, text: &str) -> Result<Vec<u32>, Failure> {
         let mut tokens = vec![START_TOKEN];
         for word in Bert::new().pre_tokenize(text)? {
-            self.word_pieces.encode_with_offsets(word, &mut |_, id| tokens.push(id.cast_signed()))?;
+            self.word_pieces.encode_with_offsets(word, &mut |_, id| tokens.push(id))?;
             if tokens.len() >= MAX_TOKENS {
                 break;
             }
@@ -96,19 +95,20 @@ impl Encoder {
         Ok(tokens)
     }
 
-    fn run(&self, tokens: Vec<i32>) -> Result<Vector, Failure> {
+    /// One row of numbers for each token.
+    fn run(&self, tokens: &[u32]) -> Result<Vec<f32>, Failure> {
         let count = tokens.len();
         let input = |name, values: Vec<i32>| -> Result<_, Failure> {
             Ok((self.network.node_id(name)?, Value::from_shape([1, count], values)?.into()))
         };
         let inputs = vec![
-            input("input_ids", tokens)?,
+            input("input_ids", tokens.iter().map(|id| id.cast_signed()).collect())?,
             input("attention_mask", vec![1; count])?,
             input("token_type_ids", vec![0; count])?,
         ];
-        let options = RunOptions::default().with_thread_pool(Some(Arc::clone(&self.threads)));
+        let options = RunOptions::default().with_thread_pool(Some(Arc::clone(&self.thread)));
         let [states] = self.network.run_n(inputs, [self.network.node_id("last_hidden_state")?], Some(options))?;
         let (_, states) = states.into_shape_vec::<f32, 3>()?;
-        Ok(Vector::mean(states.as_chunks().0))
+        Ok(states)
     }
 }

@@ -8,11 +8,11 @@ pub(crate) const DIMENSIONS: usize = 384;
 pub(crate) struct Vector([f32; DIMENSIONS]);
 
 impl Vector {
-    /// The direction of the sum of `rows`.
-    pub(crate) fn mean<'a>(rows: impl IntoIterator<Item = &'a [f32; DIMENSIONS]>) -> Self {
+    /// The direction of the sum of `rows`, each with its weight.
+    pub(crate) fn mean<'a>(rows: impl IntoIterator<Item = (&'a [f32; DIMENSIONS], f32)>) -> Self {
         let mut sum = Self([0.0; DIMENSIONS]);
-        for row in rows {
-            sum.0.iter_mut().zip(row).for_each(|(total, value)| *total += value);
+        for (row, weight) in rows {
+            sum.0.iter_mut().zip(row).for_each(|(total, value)| *total += weight * value);
         }
         let length = sum.similarity(&sum).sqrt().max(f32::EPSILON);
         Self(sum.0.map(|value| value / length))
