@@ -22,14 +22,14 @@ pub(super) enum Change {
 pub(super) struct Changes {
     toolbox: Arc<Toolbox>,
     tools: Arc<Inventory>,
-    /// Names and descriptions. Reading them waits for the first look, so as not to delay the first reply.
-    prompts: Option<Vec<(String, String)>>,
+    prompts: Vec<(String, String)>,
     pause: Duration,
 }
 
 impl Changes {
     pub(super) fn new(toolbox: Arc<Toolbox>) -> Self {
-        Self { tools: toolbox.latest_inventory(), toolbox, prompts: None, pause: INTERVAL / 10 }
+        let tools = toolbox.latest_inventory();
+        Self { prompts: prompts(&toolbox, &tools), tools, toolbox, pause: INTERVAL / 10 }
     }
 
     pub(super) async fn next(&mut self) -> Change {
@@ -50,9 +50,12 @@ impl Changes {
         if !Arc::ptr_eq(&before, &self.tools) && before.listed() != self.tools.listed() {
             return Some(Change::Tools);
         }
-        let skills = self.toolbox.skills(&self.tools);
-        let prompts = skills.iter().map(|skill| (skill.name.clone(), skill.description.clone())).collect();
-        let before = self.prompts.replace(prompts);
-        (before.is_some() && before != self.prompts).then_some(Change::Prompts)
+        let before = std::mem::replace(&mut self.prompts, prompts(&self.toolbox, &self.tools));
+        (before != self.prompts).then_some(Change::Prompts)
     }
+}
+
+/// Each skill's name and description.
+fn prompts(toolbox: &Toolbox, inventory: &Inventory) -> Vec<(String, String)> {
+    toolbox.skills(inventory).iter().map(|skill| (skill.name.clone(), skill.description.clone())).collect()
 }
