@@ -80,7 +80,9 @@ impl Install {
     }
 
     pub(crate) fn hook_or(&self, fallback: &str) -> String {
-        format!("{} guard 2>/dev/null || {fallback}", self.program())
+        // Poetry takes most of a second to start, which an activated environment can spare.
+        let shortcut = if *self == Self::Poetry { "toolbang guard 2>/dev/null || " } else { "" };
+        format!("{shortcut}{} guard 2>/dev/null || {fallback}", self.program())
     }
 
     /// How a person or a model types it at the top of the repository.

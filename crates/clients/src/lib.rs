@@ -12,6 +12,7 @@ mod hook;
 mod install;
 mod plan;
 mod setup;
+mod undo;
 
 pub use client::{Client, UnknownClient};
 pub use config::ConfigFile;

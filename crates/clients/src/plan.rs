@@ -6,7 +6,7 @@ use std::{fs, io};
 use toolbang_tools::settings::read_text;
 use toolbang_tools::{Workspace, atomic};
 
-use crate::{Client, ConfigFile, EditError, Setup};
+use crate::{Client, ConfigFile, EditError, Setup, undo};
 
 /// Why a file is left untouched.
 #[derive(Debug, thiserror::Error)]
@@ -47,7 +47,10 @@ impl Planned {
     pub fn new(workspace: &Workspace, file: ConfigFile, setup: Option<&Setup>) -> Self {
         let path = file.path(workspace.project_root());
         let change = read(workspace, &path).and_then(|before| {
-            let after = setup.map_or_else(|| file.without(&before), |setup| file.with(&before, setup))?;
+            let after = match setup {
+                Some(setup) => file.with(&before, setup)?,
+                None => without_our_part(workspace, file, &path, &before)?,
+            };
             Ok(Change { before, after })
         });
         Self { file, path, change }
@@ -61,6 +64,13 @@ impl Planned {
     /// Writes the change atomically. A failure takes the change's place.
     pub fn apply(&mut self, workspace: &Workspace) {
         let (Ok(change), true) = (&self.change, self.is_due()) else { return };
+        if let Ok(original) = without_our_part(workspace, self.file, &self.path, &change.before)
+            && !original.is_empty()
+            && original != change.after
+        {
+            // Without the note, removal still takes out all that is ours.
+            let _ = undo::remember(workspace, &self.path, &original, &change.after);
+        }
         let outcome = if change.after.is_empty() && !self.path.is_symlink() {
             delete(&self.path, workspace.project_root())
         } else {
@@ -80,6 +90,10 @@ impl Client {
                 || planned.change.is_err() && read_text(&planned.path).is_ok_and(|text| text.contains("toolbang"))
         })
     }
+}
+
+fn without_our_part(workspace: &Workspace, file: ConfigFile, path: &Path, text: &str) -> Result<String, EditError> {
+    undo::original(workspace, path, text).map_or_else(|| file.without(text), Ok)
 }
 
 fn read(workspace: &Workspace, path: &Path) -> Result<String, FileError> {

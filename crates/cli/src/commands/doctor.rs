@@ -7,7 +7,7 @@ use std::sync::Arc;
 use toolbang_clients::{Client, Doctor, Finding, Level};
 use toolbang_tools::{Catalog, Workspace};
 
-use super::init;
+use super::{init, tap};
 use crate::terminal::{self, BOLD, GREEN, RED, YELLOW, printable};
 
 #[derive(clap::Args)]
@@ -22,6 +22,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args, workspace: &Arc<Workspace>) -> anyhow::Result<ExitCode> {
+    tap::sync_due(workspace);
     let snapshot = Catalog::new(workspace.clone()).snapshot();
     let setup = init::setup(workspace, &snapshot.tools);
     let findings = Doctor { workspace, snapshot: &snapshot, setup: &setup }.examine(&args.clients);

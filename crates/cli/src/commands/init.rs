@@ -10,7 +10,7 @@ use similar::TextDiff;
 use toolbang_clients::{Change, Client, ConfigFile, Install, Planned, Setup};
 use toolbang_tools::{Catalog, Tool, Workspace, atomic};
 
-use super::import;
+use super::{import, tap};
 use crate::terminal::{self, BOLD, DIM, printable};
 
 /// It has no project file, so its entry is printed.
@@ -62,6 +62,9 @@ pub(crate) fn run(args: &Args, workspace: &Arc<Workspace>) -> anyhow::Result<Exi
     );
     let catalog = Catalog::new(workspace.clone());
     let is_setting_up = !args.remove && !args.dry_run;
+    if is_setting_up {
+        tap::sync_due(workspace);
+    }
     if is_setting_up && catalog.snapshot().tools.is_empty() {
         import::offer(workspace, true)?;
     }

@@ -39,9 +39,31 @@ fn files_keep_all_that_they_had_however_they_were_saved() {
             assert!(old.chars().all(|old| kept.any(|new| new == old)), "{new}");
         }
         assert!(!repo.has("opencode.json"));
+        // As a teammate would, with no memory of the first run.
+        std::fs::remove_dir_all(repo.home.join(".local")).unwrap();
         repo.run(&["init", "--remove"]).success();
         assert_eq!(tree(&repo), before);
     }
+}
+
+#[test]
+fn removal_restores_even_the_layout_unless_the_file_was_edited_since() {
+    let repo = project();
+    repo.write(".mcp.json", r#"{"mcpServers": {}}"#);
+    repo.write(".gemini/settings.json", "{}");
+    repo.write("opencode.json", r#"{"permission":"allow","é":1}"#);
+    repo.write(".codex/config.toml", "a = 1\r\nb = 2\nc = 3");
+    let before = tree(&repo);
+    repo.run(&["init", "--all"]).success();
+    repo.tool("later", &["@timeout 2h"], "true");
+    repo.run(&["init", "--all"]).success();
+    repo.shell("rm .agents/tools/later && toolbang init --remove").success();
+    assert_eq!(tree(&repo), before);
+
+    repo.run(&["init", "--all"]).success();
+    repo.write(".mcp.json", repo.read(".mcp.json").replacen('{', r#"{"mine": 1,"#, 1));
+    repo.run(&["init", "--remove"]).success();
+    assert_eq!(json(&repo, ".mcp.json"), json!({"mine": 1}));
 }
 
 #[test]

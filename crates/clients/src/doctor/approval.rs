@@ -76,8 +76,9 @@ fn home_folder(workspace: &Workspace, variable: &str, usual: &str) -> PathBuf {
 fn codex(hooks: &Value, workspace: &Workspace) -> Vec<Finding> {
     let folder = home_folder(workspace, "CODEX_HOME", ".codex");
     let user = ConfigFile::CodexConfig.data(&read_text(&folder.join("config.toml")).unwrap_or_default());
-    // For someone who has never run Codex, this is only what is to come.
-    let finding = if folder.exists() { Finding::error } else { Finding::warning };
+    // A teammate who does not use Codex has nothing to put right.
+    let is_used = folder.exists() || workspace.environment.find_program("codex", &workspace.cwd).is_some();
+    let finding = if is_used { Finding::error } else { Finding::warning };
     let mut findings = Vec::new();
     let mut places = workspace.roots().chain([workspace.repository.as_path()]);
     if !places.any(|place| user["projects"][&*place.to_string_lossy()]["trust_level"] == "trusted") {

@@ -4,7 +4,7 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
 use serde_json::Value;
 
-use super::EditError;
+use super::{EditError, line_break};
 
 /// What editors allow in their settings, and no more: a missing comma is a fault to report.
 const SYNTAX: ParseOptions = ParseOptions {
@@ -24,6 +24,7 @@ const SYNTAX: ParseOptions = ParseOptions {
 pub(crate) struct Json {
     root: CstRootNode,
     top: CstObject,
+    comments: Vec<String>,
 }
 
 impl Json {
@@ -31,12 +32,19 @@ impl Json {
         let text = if text.trim().is_empty() { "{}\n" } else { text };
         let root = CstRootNode::parse(text, &SYNTAX).map_err(|error| EditError::Syntax(error.to_string()))?;
         let top = root.object_value_or_create().ok_or_else(|| shape(&["the top level"], "an object"))?;
-        Ok(Self { root, top })
+        Ok(Self { comments: comments(&root.children()), root, top })
     }
 
     /// The text, which is empty once neither a key nor a comment is left.
+    ///
+    /// A comment on the line of a value that has gone moves to the end of the file.
     pub(crate) fn into_text(self) -> String {
-        let text = self.root.to_string();
+        let mut text = self.root.to_string();
+        let eol = line_break(&text);
+        let mut kept = comments(&self.root.children()).into_iter().peekable();
+        for lost in self.comments.iter().filter(|comment| kept.next_if_eq(*comment).is_none()) {
+            text = [text.trim_end(), eol, lost, eol].concat();
+        }
         if text.split_whitespace().collect::<String>() == "{}" { String::new() } else { text }
     }
 
@@ -148,6 +156,13 @@ fn only(object: &CstObject, key: &str) -> Result<Option<CstObjectProp>, EditErro
         (first, None) => Ok(first),
         _ => Err(EditError::Duplicate(key.to_owned())),
     }
+}
+
+fn comments(nodes: &[CstNode]) -> Vec<String> {
+    let of = |node: &CstNode| {
+        node.as_comment().map_or_else(|| comments(&node.children()), |comment| vec![comment.raw_value()])
+    };
+    nodes.iter().flat_map(of).collect()
 }
 
 /// Whether a container holds nothing, not even a comment.

@@ -5,6 +5,9 @@ use std::path::{Component, Path, PathBuf};
 use super::Invocation;
 use crate::shell::Word;
 
+/// Far above any real folder's, and a bound on what a line of many `cd`s costs.
+const MAX_FOLDER_DEPTH: usize = 64;
+
 /// Where a command runs.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Place {
@@ -91,7 +94,7 @@ impl Whereabouts {
                 Err(_) => self.place.resolve(Path::new(text)),
             }
         });
-        let place = match path {
+        let place = match path.filter(|path| path.components().nth(MAX_FOLDER_DEPTH).is_none()) {
             Some(path) if self.makes_folders && !path.exists() => Place::New,
             Some(path) => Place::At(path.canonicalize().unwrap_or(path)),
             None if self.place == Place::New => Place::New,

@@ -19,19 +19,19 @@ pub(super) struct Known {
     registry: Registry,
     folders: Vec<PathBuf>,
     declared: OnceCell<Vec<String>>,
-    locks: OnceCell<Vec<(&'static str, String)>>,
+    locked: OnceCell<Vec<String>>,
 }
 
 impl Known {
     pub(super) fn new(registry: Registry, folders: Vec<PathBuf>) -> Self {
-        Self { registry, folders, declared: OnceCell::new(), locks: OnceCell::new() }
+        Self { registry, folders, declared: OnceCell::new(), locked: OnceCell::new() }
     }
 
     /// `name` is normalized.
     pub(super) fn has(&self, name: &str) -> bool {
         self.is_installed(name)
             || self.declared().iter().any(|declared| declared == name)
-            || self.locked().any(|locked| locked.len() == name.len() && self.registry.normalize(locked) == name)
+            || self.locked().iter().any(|locked| locked == name)
     }
 
     fn is_installed(&self, name: &str) -> bool {
@@ -55,18 +55,21 @@ impl Known {
         })
     }
 
-    /// The names in lock files, as they are written.
-    pub(super) fn locked(&self) -> impl Iterator<Item = &str> {
-        let files: &[&'static str] = match self.registry {
+    /// The normalized names in lock files.
+    pub(super) fn locked(&self) -> &[String] {
+        let files: &[&str] = match self.registry {
             Registry::Npm => &["pnpm-lock.yaml", "yarn.lock", "bun.lock", "package-lock.json", "npm-shrinkwrap.json"],
             Registry::PyPi => &["uv.lock", "poetry.lock", "pdm.lock", "pylock.toml", "Pipfile.lock"],
             Registry::Crates => &["Cargo.lock"],
         };
-        let locks = self.locks.get_or_init(|| {
-            let paths = self.folders.iter().flat_map(|folder| files.iter().map(move |file| (*file, folder.join(file))));
-            paths.filter_map(|(file, path)| Some((file, read(&path)?))).collect()
-        });
-        locks.iter().flat_map(|(file, text)| locked_names(file, text))
+        self.locked.get_or_init(|| {
+            let mut names = Vec::new();
+            for (folder, file) in self.folders.iter().flat_map(|folder| files.iter().map(move |file| (folder, file))) {
+                let text = read(&folder.join(file)).unwrap_or_default();
+                names.extend(locked_names(file, &text).map(|name| self.registry.normalize(name)));
+            }
+            names
+        })
     }
 }
 

@@ -120,12 +120,10 @@ fn is_remote(spec: &str) -> bool {
 
 fn near_miss(registry: Registry, name: &str, known: &Known) -> Option<String> {
     let built_in = well_known::launchers(registry).iter().chain(well_known::libraries(registry).iter());
-    let mut chosen = known.declared().iter().map(String::as_str).chain(built_in.map(|name| -> &str { name }));
-    chosen.find(|real| is_slip(name, real)).map(str::to_owned).or_else(|| {
-        let long =
-            known.locked().filter(|real| real.len() >= MIN_LOCKED_LENGTH && real.len().abs_diff(name.len()) <= 1);
-        long.map(|real| registry.normalize(real)).find(|real| is_slip(name, real))
-    })
+    let locked = known.locked().iter().map(String::as_str).filter(|real| real.len() >= MIN_LOCKED_LENGTH);
+    let mut real =
+        known.declared().iter().map(String::as_str).chain(built_in.map(|name| -> &str { name })).chain(locked);
+    real.find(|real| real.len().abs_diff(name.len()) <= 1 && is_slip(name, real)).map(str::to_owned)
 }
 
 /// Whether `name` is `real` with one slip of the fingers, as opposed to a sibling of it.
@@ -139,6 +137,7 @@ fn is_slip(name: &str, real: &str) -> bool {
     // The part between separators that the slip falls in: `is-url` and `is-uri` are both real.
     let part = real[..before].iter().rev().take_while(|byte| !is_separator(byte)).count()
         + real[before..].iter().take_while(|byte| !is_separator(byte)).count();
+    let begins_part = real[..before].last().is_none_or(is_separator);
     match (typed, meant) {
         ([first, second], [one, two]) => first == two && second == one && real.len() >= 4,
         ([only], []) | ([], [only]) if is_separator(only) => real.len() >= 5,
@@ -146,7 +145,8 @@ fn is_slip(name: &str, real: &str) -> bool {
         // `boto` and `boto3`, `base32` and `base64`.
         ([digit], []) | ([], [digit]) if digit.is_ascii_digit() => false,
         ([one], [other]) if one.is_ascii_digit() && other.is_ascii_digit() => false,
-        ([_], [] | [_]) | ([], [_]) => part >= 5,
+        // Families of short names differ in their first letter, as `ijson` and `ujson` do.
+        ([_], [] | [_]) | ([], [_]) => part >= if begins_part { 8 } else { 5 },
         _ => false,
     }
 }

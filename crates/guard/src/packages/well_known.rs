@@ -39,15 +39,15 @@ pub(super) fn libraries(registry: Registry) -> Names {
              lint-staged lodash lodash-es lucide-react luxon marked matcha mathjs md5 memoize memoizee mermaid minimatch \
              minimist mkdirp mocha moment mongodb mongoose morgan mssql multer mysql mysql2 nanoid next next-auth nock \
              node-fetch nodemailer nodemon nuxt openai parcel passport picocolors pinia pino postcss preact prompt \
-             prompts prop-types puppeteer ramda react react-dnd react-dom react-hook-form react-icons react-native \
+             prompts prop-types puppeteer rambda ramda react react-dnd react-dom react-hook-form react-icons react-native \
              react-redux react-router react-router-dom recharts redis redux remark request rollup rxjs sass semver \
              sequelize sharp sinon socket.io sqlite sqlite3 stripe styled-components superagent supertest svelte swiper \
-             tailwind-merge tailwindcss terser three through through2 tslib tslint tslog tsup typeorm underscore undici \
+             tailwind-merge tailwindcss terser three through through2 trough tslib tslint tslog tsup typeorm underscore undici \
              uuid validator vue vue-router vuex webpack webpack-cli winston xlsx yaml yargs zod zustand"
         }
         Registry::PyPi => {
             "aiofile aiofiles aiohttp alembic anthropic anyio arrow asyncpg attrs authlib bcrypt beautifulsoup4 boto3 \
-             botocore cattrs celery certifi chardet cchardet click colorama coverage cryptography cython dask datasets \
+             botocore cattrs celery certifi chardet cchardet click colorama coverage cryptography cython dask dataset datasets \
              django djangorestframework docker duckdb faker fastai fastapi flair flask gevent gradio grpcio gunicorn \
              h5py httpx hypothesis jinja2 jsonschema keras langchain loguru lxml markdown marshmallow matplotlib \
              networkx nltk numba numpy openai opencv-python openpyxl orjson packaging pandas paramiko pendulum pillow \

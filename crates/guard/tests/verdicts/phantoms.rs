@@ -97,7 +97,7 @@ fn adding_asks_only_about_a_near_miss() {
     project.asks("did you mean `widget-core`", &["cargo add widgit-core -F x"]);
     project.passes(&[
         "npm i something-else preact nuxt vuex is-uri mysql2 @types/node ./local",
-        "pip install Requests boto psycopg2 -r requirements.txt",
+        "pip install Requests ijson boto psycopg2 -r requirements.txt",
         "cargo add widget-core serde_json",
         "npm uninstall fancy-widget",
     ]);

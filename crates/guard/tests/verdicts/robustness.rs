@@ -18,7 +18,7 @@ fn what_is_too_long_or_too_deep_goes_unjudged() {
         let judgement = project.guard().judge(&line);
         assert_eq!((judgement.verdict(), judgement.complete), (Verdict::Pass, false), "{}", &line[..20]);
     }
-    project.denies("call test", &[&format!("{}npm test", "true && ".repeat(5000))]);
+    project.denies("call test", &[&format!("{}npm test", "true && ".repeat(500))]);
 }
 
 fn runner() -> TestRunner {

@@ -1,0 +1,145 @@
+"""The four CLIs: what to install, the person's trust step, and one unattended conversation."""
+
+import json
+import platform
+import subprocess
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import Any
+
+from project import Project
+
+ARCH = {"x86_64": "x64", "aarch64": "arm64"}.get(platform.machine(), "")
+
+
+class Client(ABC):
+    name: str
+    package: str
+    program: str
+    # What the docs say of this client.
+    runs_trusted_unasked = True
+    asks_despite_approval = False
+    works_in_subfolder = True
+
+    def __init__(self, packages: Path) -> None:
+        self.prefix = packages / self.name
+        self.command = str(self.prefix / "node_modules" / self.program)
+
+    def install(self) -> None:
+        stamp = self.prefix / "installed"
+        if not stamp.exists() or stamp.read_text() != self.package:
+            options = ["--ignore-scripts", "--engine-strict", "--no-audit", "--no-fund"]
+            subprocess.run(["npm", "install", "--prefix", self.prefix, *options, self.package], check=True)
+            stamp.write_text(self.package)
+
+    @abstractmethod
+    def trust(self, project: Project, url: str) -> None:
+        """Point the client at the model, and record what its trust screens would."""
+
+    @abstractmethod
+    def converse(self, project: Project, approved: list[str]) -> str:
+        """Run one prompt. The shell and the `approved` tools have the person's "always allow"."""
+
+
+class Claude(Client):
+    name = "claude"
+    package = "@anthropic-ai/claude-code@2.1.358"
+    program = f"@anthropic-ai/claude-code-linux-{ARCH}/claude"
+    asks_despite_approval = True
+    works_in_subfolder = False
+
+    def trust(self, project: Project, url: str) -> None:
+        trusted = {"projects": {str(project.root): {"hasTrustDialogAccepted": True}}}
+        project.write(project.home / ".claude.json", json.dumps(trusted))
+        project.env |= {
+            "ANTHROPIC_BASE_URL": url,
+            "ANTHROPIC_API_KEY": "none",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        }
+
+    def converse(self, project: Project, approved: list[str]) -> str:
+        allowed = ["Bash", *(f"mcp__toolbang__{name}" for name in approved)]
+        return project.run(self.command, "-p", "go", "--allowedTools", *allowed, check=False)
+
+
+class Codex(Client):
+    name = "codex"
+    package = "@openai/codex@0.177.4"
+    program = ".bin/codex"
+
+    def trust(self, project: Project, url: str) -> None:
+        settings = f"""model_provider = "scripted"
+            check_for_update_on_startup = false
+            sandbox_mode = "workspace-write"
+            analytics.enabled = false
+            features.plugins = false
+            model_providers.scripted = {{ name = "scripted", base_url = "{url}/v1", wire_api = "responses" }}
+            projects."{project.root}".trust_level = "trusted"
+        """
+        path = project.write(project.home / ".codex/config.toml", settings)
+        approvals = (
+            f'hooks.state."{hook["key"]}".trusted_hash = "{hook["currentHash"]}"\n' for hook in self.hooks(project)
+        )
+        project.write(path, settings + "".join(approvals))
+
+    def hooks(self, project: Project) -> list[Any]:
+        """The hooks that its /hooks screen would show."""
+        requests = [
+            ("initialize", {"clientInfo": {"name": "real-clients", "version": "1"}}),
+            ("hooks/list", {"cwds": [str(project.root)]}),
+        ]
+        command, pipe = [self.command, "app-server"], subprocess.PIPE
+        with subprocess.Popen(
+            command, cwd=project.root, env=project.env, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, text=True
+        ) as server:
+            for number, (method, params) in enumerate(requests):
+                print(json.dumps({"id": number, "method": method, "params": params}), file=server.stdin, flush=True)
+                reply = next(reply for reply in map(json.loads, server.stdout or []) if reply.get("id") == number)
+        return [hook for folder in reply["result"]["data"] for hook in folder["hooks"]]
+
+    def converse(self, project: Project, approved: list[str]) -> str:
+        rules = [f'--config=mcp_servers.toolbang.tools.{name}.approval_mode="approve"' for name in approved]
+        return project.run(self.command, "exec", *rules, "go", check=False)
+
+
+class Gemini(Client):
+    name = "gemini"
+    package = "@google/gemini-cli@0.72.0"
+    program = ".bin/gemini"
+    runs_trusted_unasked = False
+    asks_despite_approval = True
+    works_in_subfolder = False
+
+    def trust(self, project: Project, url: str) -> None:
+        settings = {
+            "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+            "privacy": {"usageStatisticsEnabled": False},
+            "security": {"auth": {"selectedType": "gemini-api-key"}},
+        }
+        project.write(project.home / ".gemini/settings.json", json.dumps(settings))
+        project.write(project.home / ".gemini/trustedFolders.json", json.dumps({str(project.root): "TRUST_FOLDER"}))
+        project.env |= {"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": "none"}
+
+    def converse(self, project: Project, approved: list[str]) -> str:
+        allowed = ",".join(["run_shell_command", *(f"mcp_toolbang_{name}" for name in approved)])
+        return project.run(self.command, "-m", "gemini-2.5-pro", "-p", "go", "--allowed-tools", allowed, check=False)
+
+
+class Opencode(Client):
+    name = "opencode"
+    package = "opencode-ai@1.19.5"
+    program = f"opencode-linux-{ARCH}/bin/opencode"
+
+    def trust(self, project: Project, url: str) -> None:
+        provider = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": f"{url}/v1"}, "models": {"m": {}}}
+        settings = {"provider": {"scripted": provider}}
+        project.write(project.home / ".config/opencode/opencode.json", json.dumps(settings))
+        offline = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
+        project.env |= {f"OPENCODE_DISABLE_{feature}": "1" for feature in offline} | {"npm_config_offline": "true"}
+
+    def converse(self, project: Project, approved: list[str]) -> str:
+        project.env["OPENCODE_PERMISSION"] = json.dumps({f"toolbang_{name}": "allow" for name in approved})
+        return project.run(self.command, "run", "-m", "scripted/m", "go", check=False)
+
+
+ALL = (Claude, Codex, Gemini, Opencode)

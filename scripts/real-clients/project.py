@@ -1,0 +1,62 @@
+"""A scratch repository with a scratch home, and nothing of the caller's environment."""
+
+import os
+import subprocess
+from pathlib import Path
+
+SECRET = "demo-secret-for-the-check"
+PATIENCE_SECONDS = 180
+
+
+class Project:
+    def __init__(self, folder: Path, toolbang: Path) -> None:
+        self.root, self.home, self.bin = folder / "repo", folder / "home", folder / "bin"
+        self.cwd = self.root
+        self.env = {
+            "PATH": f"{self.bin}:{os.environ['PATH']}",
+            "HOME": str(self.home),
+            "SHELL": "/bin/bash",
+            "LANG": "C.UTF-8",
+            "DO_NOT_TRACK": "1",
+            "DEMO_TOKEN": SECRET,
+        }
+        for path in (self.root / "sub", self.home, self.bin):
+            path.mkdir(parents=True)
+        self.toolbang = self.bin / "toolbang"
+        self.toolbang.symlink_to(toolbang)
+        self.run("git", "init", "--quiet")
+        self.write(self.bin / "npm", f'#!/bin/sh\n[ "$1" = test ] && touch "{self.root}/ran-npm"\n').chmod(0o755)
+        self.tool("test", "@replaces npm test")
+        self.tool("status", "@readonly\n# @secret *DEMO_TOKEN")
+
+    def write(self, path: Path, text: str) -> Path:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        return path
+
+    def tool(self, name: str, tags: str) -> None:
+        """Add a tool that leaves proof of having run, and of the secret that it was given."""
+        script = f'#!/bin/sh\n# @description The {name} tool.\n# {tags}\n\nprintf %s "$DEMO_TOKEN" >ran-{name}\n'
+        self.write(self.root / ".agents/tools" / name, f"{script}echo {name} has finished\n").chmod(0o755)
+
+    def ran(self, name: str) -> str | None:
+        proof = self.root / f"ran-{name}"
+        return proof.read_text() if proof.exists() else None
+
+    def run(self, *command: str | Path, check: bool = True) -> str:
+        done = subprocess.run(
+            command,
+            cwd=self.cwd,
+            env=self.env,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            timeout=PATIENCE_SECONDS,
+            start_new_session=True,
+            check=False,
+        )
+        if check and done.returncode:
+            message = f"{command} ended with {done.returncode}:\n{done.stdout}"
+            raise RuntimeError(message)
+        return done.stdout
