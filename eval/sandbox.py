@@ -18,8 +18,8 @@ CONDITIONS = ("shell", "tools", "guard")
 
 STAND_INS = """
     bunx celery curl depcheck docker docker-compose eslint gh git git-cliff go gofmt golangci-lint golint goreleaser
-    gotestsum http jest make mocha mypy mysql node npm npx pip pip3 pipx pnpm prettier psql pyright pytest python python3
-    redis-cli sqlite3 staticcheck tox ts-prune twine uv uvx wget yarn
+    gotestsum http jest make mocha mypy mysql node npm npx pip pip3 pipx pnpm prettier psql pyright pytest python
+    python3 redis-cli sqlite3 staticcheck tox ts-prune twine uv uvx wget yarn
 """.split()  # noqa: SIM905
 STAND_IN = r"""#!/bin/sh
 printf '%s\t%s\0' "$OCTOMIND_TOOL_NAME" "${0##*/}${1+ }$*" >>LOG

@@ -3,6 +3,7 @@
 //! Calls run side by side, except that `shell`, `edit`, `write` and destructive tools run alone, in the model's order.
 //! No question is asked while something runs.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 
 use futures::StreamExt;
@@ -42,9 +43,12 @@ enum Work {
     Catalog(Call),
 }
 
-impl Job<'_> {
-    fn view(&self) -> CallView<'_> {
-        CallView { call: self.call, source: &self.source, diff: self.diff.as_deref() }
+impl<'a> Job<'a> {
+    /// The call as it will run, which is what the person approves: past any runner, and with defaults filled in.
+    fn exact_call(&self) -> Cow<'a, ToolCall> {
+        let Work::Catalog(resolved) = &self.work else { return Cow::Borrowed(self.call) };
+        let (name, arguments) = (resolved.name().to_owned(), resolved.arguments().clone());
+        Cow::Owned(ToolCall { id: self.call.id.clone(), name, arguments, ..ToolCall::default() })
     }
 }
 
@@ -86,7 +90,9 @@ impl<'a> Dispatcher<'a> {
             if job.runs_alone {
                 self.run_batch(std::mem::take(&mut batch), conversation, frontend, cancel).await;
             }
-            let permitted = self.permissions.obtain(needs, job.view(), self.toolbox, frontend);
+            let exact = job.exact_call();
+            let view = CallView { call: &exact, source: &job.source, diff: job.diff.as_deref() };
+            let permitted = self.permissions.obtain(needs, view, self.toolbox, frontend);
             match cancel.run_until_cancelled(permitted).await {
                 Some(Ok(())) => {}
                 Some(Err(Refusal::Tell(reason))) => (job.work, job.diff) = (Work::refused(reason), None),
@@ -122,12 +128,8 @@ impl<'a> Dispatcher<'a> {
                 Err(reason) => refuse(reason),
             };
         }
-        match self
-            .toolbox
-            .resolve(&call.name, call.arguments.clone())
-            .await
-            .map(|resolved| (resolved.offer(), resolved))
-        {
+        let resolved = self.toolbox.resolve(&call.name, call.arguments.clone()).await;
+        match resolved.map(|resolved| (resolved.offer(), resolved)) {
             Ok((Some(offer), resolved)) => {
                 let runs_alone = offer.class(&self.toolbox.policy()) == Class::Destructive;
                 let job = Job { runs_alone, ..job(Work::Catalog(resolved), &offer.source()) };

@@ -58,7 +58,9 @@ pub(crate) fn system(workspace: &Workspace, inventory: &Inventory, skills: &Skil
 
 fn notes(workspace: &Workspace, path: &Path) -> Result<String, String> {
     // A link could otherwise send any of the user's files to the provider.
-    if path.is_symlink() && !Place::find(&workspace.top, path).is_ok_and(|place| place.zone == Zone::Open) {
+    if path.is_symlink()
+        && !Place::find(&workspace.top, &workspace.dirs.home, path).is_ok_and(|place| place.zone == Zone::Open)
+    {
         return Err("it is a link to an ignored file, or to one outside the repository".to_owned());
     }
     let text = read_text(path).map_err(|error| error.to_string())?;

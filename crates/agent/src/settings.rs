@@ -12,7 +12,7 @@ const MAX_STEPS: u32 = 100;
 /// A model with less says so when it is full, and is compacted then.
 const CONTEXT_TOKENS: u64 = 200_000;
 /// Reasoning models and local ones can be silent for minutes before their first token.
-const STALL_SECONDS: u64 = 180;
+const STALL_SECONDS: u32 = 180;
 
 /// What can be set for a run. Whatever is `None` has its default.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -27,7 +27,7 @@ pub struct RunSettings {
     /// The size of the model's context.
     pub context_tokens: Option<NonZeroU64>,
     /// How many seconds a provider may be silent.
-    pub stall_timeout: Option<NonZeroU64>,
+    pub stall_timeout: Option<NonZeroU32>,
 }
 
 impl RunSettings {
@@ -60,7 +60,7 @@ impl RunSettings {
 
     pub(crate) fn reply_limits(&self) -> ReplyLimits {
         ReplyLimits {
-            stall_timeout: Duration::from_secs(self.stall_timeout.map_or(STALL_SECONDS, NonZeroU64::get)),
+            stall_timeout: Duration::from_secs(self.stall_timeout.map_or(STALL_SECONDS, NonZeroU32::get).into()),
             max_tokens: self.max_tokens.map(NonZeroU32::get),
         }
     }

@@ -68,7 +68,7 @@ pub(super) fn unchanged(name: &str, error: &ChangeError) -> Reply {
 fn locate(given: &Given, toolbox: &Toolbox) -> Result<Place, String> {
     let (name, workspace) = (given.text("path"), toolbox.workspace());
     let path = name.strip_prefix("~/").map_or_else(|| workspace.cwd.join(name), |rest| workspace.dirs.home.join(rest));
-    Place::find(&workspace.top, &path)
+    Place::find(&workspace.top, &workspace.dirs.home, &path)
         .map_err(|error| format!("Cannot use the path {}: {error}.", abbreviate(name, 200)))
 }
 

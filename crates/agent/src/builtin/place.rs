@@ -27,10 +27,11 @@ pub(crate) struct Place {
 
 impl Place {
     /// Finds `path` in or around `repository`, which must be canonical.
-    pub(crate) fn find(repository: &Path, path: &Path) -> io::Result<Self> {
+    pub(crate) fn find(repository: &Path, home: &Path, path: &Path) -> io::Result<Self> {
         let path = resolve(path, MAX_LINKS)?;
         let zone = match path.strip_prefix(repository) {
             Ok(inside) if inside.iter().any(|part| part.eq_ignore_ascii_case(".git")) => Zone::Outside,
+            Ok(_) if is_users_own(repository, home, &path) => Zone::Outside,
             Ok(_) if is_dotenv(&path) || is_ignored(repository, &path) => Zone::Ignored,
             Ok(_) => Zone::Open,
             Err(_) => Zone::Outside,
@@ -51,6 +52,13 @@ fn resolve(path: &Path, links_left: u32) -> io::Result<PathBuf> {
         Ok(target) => resolve(&parent.join(target), links_left - 1),
         Err(_) => Ok(parent.join(name)),
     }
+}
+
+/// Started in the home folder, or in a repository of dotfiles, `~/.ssh` and our own trust file are inside it.
+fn is_users_own(repository: &Path, home: &Path, path: &Path) -> bool {
+    let Ok(home) = home.canonicalize() else { return false };
+    let is_private = |inside: &Path| inside.starts_with("Library") || inside.to_string_lossy().starts_with('.');
+    home.starts_with(repository) && path.strip_prefix(home).is_ok_and(is_private)
 }
 
 fn is_dotenv(path: &Path) -> bool {
@@ -83,6 +91,14 @@ mod tests {
     use super::*;
 
     #[test]
+    fn the_users_dotfiles_are_never_the_repositorys() {
+        let scratch = tempfile::tempdir().unwrap();
+        let home = scratch.path().canonicalize().unwrap();
+        let zone = |path| Place::find(&home, &home, &home.join(path)).unwrap().zone;
+        assert_eq!([zone(".ssh/config"), zone("notes.txt")], [Zone::Outside, Zone::Open]);
+    }
+
+    #[test]
     fn links_and_ignore_rules_decide_the_zone() {
         let scratch = tempfile::tempdir().unwrap();
         let root = scratch.path().canonicalize().unwrap().join("repo");
@@ -109,7 +125,7 @@ mod tests {
             (Zone::Outside, &["..", "up/new", "dangling", ".git/config", "src/../../repo-other"]),
         ] {
             for path in paths {
-                assert_eq!(Place::find(&root, &root.join(path)).unwrap().zone, zone, "{path}");
+                assert_eq!(Place::find(&root, scratch.path(), &root.join(path)).unwrap().zone, zone, "{path}");
             }
         }
     }

@@ -54,6 +54,10 @@ impl ProviderError {
         Self { message: message.into(), kind: Kind::Passing { retry_after: None } }
     }
 
+    pub(super) fn stalled() -> Self {
+        Self::passing("the reply stalled")
+    }
+
     pub(super) fn fatal(message: impl Into<String>) -> Self {
         Self { message: message.into(), kind: Kind::Final }
     }
@@ -94,7 +98,7 @@ impl ProviderError {
             // A stream wraps its HTTP error, out of reach of `Error::status`.
             Genai::WebStream { error, .. } => match error.downcast_ref::<Genai>() {
                 Some(inner) => Self::from_genai(inner),
-                None if error.is::<genai::webc::StreamTimeout>() => Self::passing("the reply stalled"),
+                None if error.is::<genai::webc::StreamTimeout>() => Self::stalled(),
                 None => Self::passing(with_causes(error.as_ref())),
             },
             Genai::WebAdapterCall { webc_error: Web::Reqwest(error), .. } => Self::passing(with_causes(error)),

@@ -19,6 +19,7 @@ use genai::chat::{ChatOptions, ChatStreamEvent, ReasoningEffort};
 use genai::resolver::AuthData;
 use genai::{Headers, ModelIden, ServiceTarget};
 use serde_json::json;
+use tokio::time::{Instant, timeout_at};
 use toolbang_mcp::http_client;
 use toolbang_tools::Environment;
 
@@ -32,6 +33,8 @@ use self::reply::ReasoningDetails;
 pub(crate) use self::request::Request;
 use crate::event::Event;
 
+/// A stream that sends only keep-alives may be a model that reasons out of sight, so it gets this much longer.
+const KEEP_ALIVE_FACTOR: u32 = 4;
 const LISTING_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// A connection to one model.
@@ -108,12 +111,16 @@ impl Client {
         let options = self.options(limits, &details);
         let response = self.link.genai.exec_chat_stream(target, request.encode(&author, with_images), Some(&options));
         let mut stream = response.await.map_err(|error| ProviderError::from_genai(&error))?.stream;
-        while let Some(event) = stream.next().await {
+        let next_deadline = || Instant::now() + limits.stall_timeout * KEEP_ALIVE_FACTOR;
+        let mut deadline = next_deadline();
+        while let Some(event) = timeout_at(deadline, stream.next()).await.map_err(|_| ProviderError::stalled())? {
             match event.map_err(|error| ProviderError::from_genai(&error))? {
+                ChatStreamEvent::Heartbeat => continue,
                 ChatStreamEvent::Chunk(chunk) => report(Event::TextDelta(&chunk.content)),
                 ChatStreamEvent::End(end) => return reply::decode(end, adapter, author, details.take()),
                 _ => {}
             }
+            deadline = next_deadline();
         }
         Err(reply::ended_early())
     }

@@ -10,7 +10,7 @@ pub(super) enum Dialect {
     Gemini,
     OpenAi,
     OpenRouter,
-    /// Chat completions, with none of OpenAI's or `OpenRouter`'s extensions.
+    /// Chat completions, with no extensions.
     Compatible,
 }
 

@@ -57,7 +57,7 @@ pub(crate) struct Args {
     context_tokens: Option<NonZeroU64>,
     /// Try again when the provider is silent for this long [default: 180]
     #[arg(long, value_name = "SECONDS")]
-    stall_timeout: Option<NonZeroU64>,
+    stall_timeout: Option<NonZeroU32>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -87,6 +87,7 @@ fn converse(args: &Args, workspace: &Arc<Workspace>, screen: &Screen) -> anyhow:
         if args.resume.is_some() { Conversation::resume(&folder, resumed_id)? } else { Conversation::start(&folder) };
     screen.set_session(conversation.id());
 
+    super::tap::sync_due(workspace);
     let toolbox = Toolbox::new(workspace.clone(), Provider::all_key_variables().map(str::to_owned).collect());
     let settings = args.settings(&toolbox, &conversation)?;
     let allowed: Vec<_> =

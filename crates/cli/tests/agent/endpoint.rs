@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
@@ -18,6 +18,8 @@ pub(crate) enum Step {
     Cut(Said),
     /// The reply starts, and then nothing comes.
     Stall,
+    /// Only keep-alives come.
+    KeepAlive,
     Status {
         code: u16,
         header: &'static str,
@@ -130,6 +132,13 @@ fn serve(mut stream: TcpStream, state: &Mutex<State>) -> std::io::Result<()> {
         Step::Reply(said) => respond(&mut stream, 200, events, &format.events(&said, number).concat()),
         Step::Cut(said) => respond(&mut stream, 200, events, &format.events(&said, number)[0]),
         Step::Stall => respond(&mut stream, 200, events, "").and_then(|()| reader.read(&mut [0]).map(drop)),
+        Step::KeepAlive => {
+            respond(&mut stream, 200, events, "")?;
+            loop {
+                stream.write_all(b": still here\n\n")?;
+                std::thread::sleep(Duration::from_millis(100));
+            }
+        }
         Step::Status { code, header, message } => {
             respond(&mut stream, code, header, &json!({"error": {"message": message}}).to_string())
         }

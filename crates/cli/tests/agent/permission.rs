@@ -28,9 +28,9 @@ fn shell(command: &str) -> Step {
 fn allow_covers_the_same_tools_however_they_are_called() {
     let ways: [fn(&str) -> Step; 4] = [
         |name| call(name, json!({})),
-        |name| shell(&format!("toolbang call {name}")),
+        |name| shell(&format!("toolbang call --yes {name}")),
         |name| shell(&format!(".agents/tools/{name}")),
-        |name| shell(&format!("echo 'toolbang call {name}' > later; sh later")),
+        |name| shell(&format!("echo 'toolbang call --yes {name}' > later; sh later")),
     ];
     for (allow, expected) in
         [("shell", &[][..]), ("shell,readonly", &TOOLS[..1]), ("all", &TOOLS[..2]), ("shell,deploy", &TOOLS[2..])]

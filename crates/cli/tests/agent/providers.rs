@@ -105,7 +105,7 @@ fn a_rejected_key_is_neither_retried_nor_repeated() {
 #[test]
 fn a_stalled_stream_is_given_up_and_tried_again() {
     let mut repo = repo!();
-    script(&mut repo, [Step::Stall, say("at last")]);
+    script(&mut repo, [Step::Stall, Step::KeepAlive, say("at last")]);
     let outcome = go(&repo, &["--stall-timeout", "1"]);
     assert_has(&outcome.stderr, &["stalled"]);
     assert_eq!(outcome.success(), "at last\n");

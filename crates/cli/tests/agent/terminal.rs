@@ -44,9 +44,10 @@ fn a_question_shows_the_exact_call_and_takes_yes_no_and_always() {
 
 #[test]
 fn a_destructive_tool_asks_every_time() {
-    let mut repo = counter(&["@destructive"]);
+    let mut repo = counter(&["@destructive", "@param target string=production Where"]);
     script(&mut repo, vec![call("count", json!({})); 2]);
     let mut terminal = repo.terminal(&["run", "--allow", "all", "go"]);
+    terminal.expect("target: production");
     terminal.expect("destructive");
     for answer in ["always", "yes", "yes, but later"] {
         type_line(&mut terminal, "Allow? [y]es, or", answer);

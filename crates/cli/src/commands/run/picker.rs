@@ -49,7 +49,7 @@ fn menu(models: &[&Model]) -> String {
     }
     match models.len() {
         0 => "No model matches.\n".to_owned(),
-        ..=PAGE => text,
+        1..=PAGE => text,
         count => format!("{text}     and {} more\n", count - PAGE),
     }
 }

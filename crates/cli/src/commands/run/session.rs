@@ -80,7 +80,7 @@ impl Session<'_> {
                 self.screen.print(slash::sources(workspace, &toolbox.inventory()));
             }
             Some((Command::Tools, _)) => {
-                self.screen.print(slash::tools(&self.agent.offered().await, &toolbox.inventory()))
+                self.screen.print(slash::tools(&self.agent.offered().await, &toolbox.inventory()));
             }
             Some((Command::Clear, _)) => {
                 self.conversation = Conversation::start(&conversations_folder(workspace));

@@ -9,6 +9,7 @@ use toolbang_tools::{Skipped, Workspace, nearest};
 
 use super::render::one_line;
 use crate::commands::list;
+use crate::git_index;
 use crate::terminal::{BOLD, DIM, YELLOW};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -69,7 +70,8 @@ pub(super) fn sources(workspace: &Workspace, inventory: &Inventory) -> String {
         let [name, state, tools] = [name, state, tools].map(|text| one_line(&text));
         let _ = writeln!(text, "{name}: {state}\n  Type: {kind}\n  Configured tools: {tools}");
     }
-    for Skipped { path, problem } in &inventory.snapshot.skipped {
+    let uncommitted = git_index::uncommitted_modes(workspace, &inventory.snapshot);
+    for Skipped { path, problem } in inventory.snapshot.skipped.iter().chain(&uncommitted) {
         let entry = format!("{}: {} (fix: {})", workspace.relative(path).display(), problem.message, problem.fix);
         let _ = writeln!(text, "{YELLOW}Skipped{YELLOW:#} {}", one_line(&entry));
     }
