@@ -78,7 +78,7 @@ pub(crate) fn run(args: &Args, workspace: &Arc<Workspace>) -> anyhow::Result<Exi
             Err(error) => terminal::error(format_args!("{path} is left untouched: {error}")),
             Ok(change) if args.dry_run => text += &diff(&path, change),
             Ok(change) if planned.is_due() || !args.remove => {
-                writeln!(text, "{:>9} {}", outcome(change), printable(&path))?
+                writeln!(text, "{:>9} {}", outcome(change), printable(&path))?;
             }
             Ok(_) => {}
         }

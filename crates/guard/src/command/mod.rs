@@ -24,6 +24,10 @@ use wrapper::Inner;
 /// Wrappers and `sh -c` within one another.
 const MAX_DEPTH: usize = 12;
 
+/// Both far above what anyone writes by hand. They bound what the rules cost.
+const MAX_WORDS: usize = 2000;
+const MAX_INVOCATIONS: usize = 2000;
+
 /// The assignment that puts a denied command to the person.
 pub(crate) const RAW_VARIABLE: &str = "TOOLBANG_RAW";
 
@@ -152,7 +156,7 @@ impl CommandLine {
 
     fn command(&mut self, words: Vec<Word>, input: Option<&Word>, start: Start, mut scope: Scope) {
         scope.depth += 1;
-        if scope.depth > MAX_DEPTH {
+        if scope.depth > MAX_DEPTH || words.len() > MAX_WORDS || self.invocations.len() >= MAX_INVOCATIONS {
             self.complete = false;
             return;
         }

@@ -12,7 +12,7 @@ const MAX_FOLDER_DEPTH: usize = 64;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Place {
     At(PathBuf),
-    /// A folder that the line itself makes, by cloning or otherwise: what it will hold is unknown.
+    /// A project that the line itself makes, by cloning or otherwise: what it will hold is unknown.
     New,
     /// A folder that an expansion names.
     Unknown,
@@ -79,7 +79,11 @@ impl Whereabouts {
                 self.other_environment = is_other_environment(&file.text);
             }
             ("conda" | "mamba" | "micromamba", Some(verb)) => self.other_environment |= verb.text == "activate",
-            ("mkdir" | "tar" | "unzip" | "cp", _) => self.makes_folders = true,
+            ("tar" | "unzip" | "cp", _) => self.makes_folders = true,
+            // As after `mkdir demo && cd demo`, which alone is still part of this project.
+            (_, Some(verb)) if verb.text == "init" && self.place.folder().is_some_and(|folder| !folder.exists()) => {
+                self.place = Place::New;
+            }
             _ => {
                 self.makes_folders |= !invocation.fetches.is_empty()
                     || has(|word| matches!(word, "clone" | "worktree" | "new" | "init" | "create"));

@@ -127,6 +127,8 @@ fn action(manager: Manager, verbs: &[&str], arguments: &Arguments<'_>) -> Option
         (Uv | Poetry | Pipenv, ["sync" | "lock", ..]) | (Poetry, ["install", ..]) => (Action::Sync, 1, false),
         (Uv | Poetry, ["remove", ..]) => (Action::Remove, 1, false),
         (Poetry, ["update", ..]) => (Action::Update, 1, false),
+        // This upgrades Bun itself.
+        (Manager::Bun, ["upgrade", ..]) => (Action::Update, 1, true),
         (_, ["install" | "i" | "add", ..]) if node => (Action::Add, 1, false),
         (Manager::Npm | Manager::Bun, ["ci" | "clean-install", ..]) => (Action::FrozenSync, 1, false),
         (_, ["uninstall" | "remove" | "rm" | "un", ..]) if node => (Action::Remove, 1, false),

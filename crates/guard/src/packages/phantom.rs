@@ -123,10 +123,10 @@ fn near_miss(registry: Registry, name: &str, known: &Known) -> Option<String> {
     let locked = known.locked().iter().map(String::as_str).filter(|real| real.len() >= MIN_LOCKED_LENGTH);
     let mut real =
         known.declared().iter().map(String::as_str).chain(built_in.map(|name| -> &str { name })).chain(locked);
-    real.find(|real| real.len().abs_diff(name.len()) <= 1 && is_slip(name, real)).map(str::to_owned)
+    real.find(|real| real.len().abs_diff(name.len()) <= 2 && is_slip(name, real)).map(str::to_owned)
 }
 
-/// Whether `name` is `real` with one slip of the fingers, as opposed to a sibling of it.
+/// Whether `name` is `real` with a slip of the fingers, as opposed to a sibling of it.
 fn is_slip(name: &str, real: &str) -> bool {
     let (name, real) = (name.as_bytes(), real.as_bytes());
     let before = name.iter().zip(real).take_while(|(left, right)| left == right).count();
@@ -139,7 +139,7 @@ fn is_slip(name: &str, real: &str) -> bool {
         + real[before..].iter().take_while(|byte| !is_separator(byte)).count();
     let begins_part = real[..before].last().is_none_or(is_separator);
     match (typed, meant) {
-        ([first, second], [one, two]) => first == two && second == one && real.len() >= 4,
+        ([first, second], [one, two]) if first == two && second == one => real.len() >= 4,
         ([only], []) | ([], [only]) if is_separator(only) => real.len() >= 5,
         ([one], [other]) if is_separator(one) && is_separator(other) => true,
         // `boto` and `boto3`, `base32` and `base64`.
@@ -147,6 +147,11 @@ fn is_slip(name: &str, real: &str) -> bool {
         ([one], [other]) if one.is_ascii_digit() && other.is_ascii_digit() => false,
         // Families of short names differ in their first letter, as `ijson` and `ujson` do.
         ([_], [] | [_]) | ([], [_]) => part >= if begins_part { 8 } else { 5 },
-        _ => false,
+        // A long word has room for two.
+        _ => {
+            let is_plain = typed.iter().chain(meant).all(u8::is_ascii_alphabetic);
+            let distance = || strsim::generic_damerau_levenshtein(typed, meant);
+            part >= 10 && !begins_part && after > 0 && is_plain && distance() == 2
+        }
     }
 }

@@ -24,6 +24,8 @@ fn what_leaves_the_project_alone_passes() {
         "npm install --help",
         "npm run build",
         "npm ls",
+        "bun upgrade",
+        "mkdir demo && cd demo && npm init -y && npm install zod",
         "yarn -v",
         "yarn build",
         "cd site && npm ci",

@@ -94,6 +94,7 @@ fn adding_asks_only_about_a_near_miss() {
     );
     project
         .asks("did you mean `requests`", &["pip install reqeusts", "uv add 'requets>=2'", "uv pip install requestss"]);
+    project.asks("did you mean `typescript`", &["pnpm add typscrpt"]);
     project.asks("did you mean `widget-core`", &["cargo add widgit-core -F x"]);
     project.passes(&[
         "npm i something-else preact nuxt vuex is-uri mysql2 @types/node ./local",

@@ -191,7 +191,10 @@ fn a_tool_stands_in_only_inside_its_repository() {
         "git clone a b && cd b && npm test",
         "cypress",
     ]);
-    project.denies("call test", &["(cd /); npm test", "cd / && cd - && npm test", "cd web && npm test"]);
+    project.denies(
+        "call test",
+        &["(cd /); npm test", "cd / && cd - && npm test", "cd web && npm test", "mkdir out && cd out && npm test"],
+    );
     project.denies("call api", &["cd / && curl staging"]);
     project.denies("toolbang call --root web e2e", &["cd web && cypress run"]);
 }
