@@ -94,8 +94,8 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--half", choices=["tune", "report"], default="report")
     parser.add_argument("--condition", choices=CONDITIONS, action="append", help="default: all three")
     parser.add_argument("--only", default="", help="only tasks whose name contains this")
-    parser.add_argument("--max-steps", type=int, default=4, help="replies for each task")
-    parser.add_argument("--max-tokens", type=int, default=100, help="for each reply; a reasoning model needs thousands")
+    parser.add_argument("--max-steps", type=int, default=10, help="replies for each task")
+    parser.add_argument("--max-tokens", type=int, default=4000, help="for each reply")
     return parser.parse_args()
 
 

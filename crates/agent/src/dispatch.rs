@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 
 use futures::StreamExt;
 use futures::stream::FuturesOrdered;
-use toolbang_mcp::{Answer, Call, Definition, Inventory, Toolbox};
+use toolbang_mcp::{Answer, Call, Definition, Inventory, Offer, Toolbox};
 use toolbang_tools::output::abbreviate;
 use toolbang_tools::{CancellationToken, Class, Observer, Progress, Reply};
 
@@ -17,6 +17,7 @@ use crate::conversation::Conversation;
 use crate::event::{CallView, Event, Frontend};
 use crate::message::{CallResult, Message, Output, ToolCall};
 use crate::permission::{Need, Permissions, Refusal};
+use crate::prompt;
 
 const BUILTIN_SOURCE: &str = "builtin";
 /// How many of the tools that searches found stay on offer.
@@ -71,6 +72,11 @@ impl<'a> Dispatcher<'a> {
         for (offer, class) in self.found.iter().filter_map(|name| inventory.get(name)) {
             if !offered.iter().any(|tool| tool.name == offer.name()) {
                 offered.push(offer.definition(*class));
+            }
+        }
+        for tool in &mut offered {
+            if let Some((Offer::Script(script), _)) = inventory.get(&tool.name) {
+                tool.description = Some(prompt::tool_description(&script.header).into());
             }
         }
         offered

@@ -5,19 +5,21 @@ use std::path::Path;
 
 use toolbang_mcp::Inventory;
 use toolbang_skills::Skills;
-use toolbang_tools::Workspace;
 use toolbang_tools::output::abbreviate;
 use toolbang_tools::settings::read_text;
+use toolbang_tools::{Header, Workspace};
 
 use crate::builtin::{Place, Zone};
 
 const ROLE: &str = "You are a coding agent working in the user's repository. Act by calling tools, then answer briefly. \
     Never guess a URL or a package name.";
-const OWN_TOOLS: &str = "Whenever one of the repository's own tools fits, use it rather than `shell`.";
+const OWN_TOOLS: &str = "Whenever one of the repository's own tools fits, use it rather than `shell`. \
+    Leave out every optional argument that the user did not give.";
 const PIPES: &str = "In `shell`, `toolbang call A --param value | toolbang call --stdin PARAM B` moves data between \
     tools without it entering your context.";
 const NOTES_FILE: &str = "AGENTS.md";
 const MAX_NOTES_CHARS: usize = 32_000;
+const MAX_REPLACED: usize = 3;
 const MAX_SKILL_CHARS: usize = 1_024;
 
 /// The prompt. `warn` hears of notes that are there but cannot be used.
@@ -54,6 +56,15 @@ pub(crate) fn system(workspace: &Workspace, inventory: &Inventory, skills: &Skil
         }
     }
     prompt
+}
+
+/// A script's description, with the raw commands that it replaces, so that the model need not be refused to learn of them.
+pub(crate) fn tool_description(header: &Header) -> String {
+    let replaced: Vec<_> = header.replaces.iter().take(MAX_REPLACED).map(|raw| raw.pattern.as_str()).collect();
+    if replaced.is_empty() {
+        return header.description.clone();
+    }
+    format!("{} Use it instead of: {}", header.description, replaced.join(", "))
 }
 
 fn notes(workspace: &Workspace, path: &Path) -> Result<String, String> {

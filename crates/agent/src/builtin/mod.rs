@@ -93,7 +93,7 @@ impl Builtin {
             Self::Shell => {
                 "# @description Run a bash command. Only for what no other tool does.
                  # @param *command string
-                 # @param timeout integer Seconds, 300 if left out"
+                 # @param timeout integer Seconds, for a very slow command"
             }
             Self::View => {
                 "# @description Read a file or list a folder.

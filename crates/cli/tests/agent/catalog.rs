@@ -24,6 +24,16 @@ fn a_tool_written_in_the_conversation_can_be_called_in_it() {
 }
 
 #[test]
+fn a_description_names_the_commands_that_the_tool_replaces() {
+    let mut repo = repo!();
+    repo.tool("test", &["@replaces npm test", "@replaces jest"], "true");
+    let endpoint = script(&mut repo, []);
+    go(&repo, &[]).success();
+    let description = &endpoint.last().body["tools"][0]["function"]["description"];
+    assert_eq!(description, "The test tool. Use it instead of: npm test, jest");
+}
+
+#[test]
 fn calls_of_one_reply_run_side_by_side_and_answer_in_order() {
     let mut repo = repo!();
     repo.tool("first", &["@timeout 30s"], "until [ -e second.ran ]; do sleep 0.05; done; printf 1");
