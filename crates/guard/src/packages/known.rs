@@ -19,7 +19,8 @@ pub(super) struct Known {
     registry: Registry,
     folders: Vec<PathBuf>,
     declared: OnceCell<Vec<String>>,
-    locked: OnceCell<Vec<String>>,
+    /// One name a line, each between two line breaks: thousands of small strings would cost more than the scan.
+    locked: OnceCell<String>,
 }
 
 impl Known {
@@ -31,7 +32,7 @@ impl Known {
     pub(super) fn has(&self, name: &str) -> bool {
         self.is_installed(name)
             || self.declared().iter().any(|declared| declared == name)
-            || self.locked().iter().any(|locked| locked == name)
+            || memchr::memmem::find(self.locked_lines().as_bytes(), format!("\n{name}\n").as_bytes()).is_some()
     }
 
     fn is_installed(&self, name: &str) -> bool {
@@ -56,19 +57,23 @@ impl Known {
     }
 
     /// The normalized names in lock files.
-    pub(super) fn locked(&self) -> &[String] {
+    pub(super) fn locked(&self) -> impl Iterator<Item = &str> {
+        lines(self.locked_lines())
+    }
+
+    fn locked_lines(&self) -> &str {
         let files: &[&str] = match self.registry {
             Registry::Npm => &["pnpm-lock.yaml", "yarn.lock", "bun.lock", "package-lock.json", "npm-shrinkwrap.json"],
             Registry::PyPi => &["uv.lock", "poetry.lock", "pdm.lock", "pylock.toml", "Pipfile.lock"],
             Registry::Crates => &["Cargo.lock"],
         };
         self.locked.get_or_init(|| {
-            let mut names = Vec::new();
+            let mut names = String::from("\n");
             for (folder, file) in self.folders.iter().flat_map(|folder| files.iter().map(move |file| (folder, file))) {
                 let text = read(&folder.join(file)).unwrap_or_default();
-                names.extend(locked_names(file, &text).map(|name| self.registry.normalize(name)));
+                names.extend(locked_names(file, &text).flat_map(|name| [name, "\n"]));
             }
-            names
+            self.registry.normalize(&names)
         })
     }
 }
@@ -101,7 +106,14 @@ fn locked_names<'t>(file: &str, text: &'t str) -> Box<dyn Iterator<Item = &'t st
         // `name = "name"`
         _ => |line| line.strip_prefix("name = \"")?.split('"').next(),
     };
-    Box::new(text.lines().filter_map(name_on))
+    Box::new(lines(text).filter_map(name_on))
+}
+
+/// Like [`str::lines`], but with a vectorised search, and leaving any carriage return on.
+fn lines(text: &str) -> impl Iterator<Item = &str> {
+    let mut start = 0;
+    let ends = memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]);
+    ends.map(move |end| &text[std::mem::replace(&mut start, end + 1)..end])
 }
 
 fn before_version(entry: &str) -> Option<&str> {

@@ -120,7 +120,7 @@ fn is_remote(spec: &str) -> bool {
 
 fn near_miss(registry: Registry, name: &str, known: &Known) -> Option<String> {
     let built_in = well_known::launchers(registry).iter().chain(well_known::libraries(registry).iter());
-    let locked = known.locked().iter().map(String::as_str).filter(|real| real.len() >= MIN_LOCKED_LENGTH);
+    let locked = known.locked().filter(|real| real.len() >= MIN_LOCKED_LENGTH);
     let mut real =
         known.declared().iter().map(String::as_str).chain(built_in.map(|name| -> &str { name })).chain(locked);
     real.find(|real| real.len().abs_diff(name.len()) <= 2 && is_slip(name, real)).map(str::to_owned)
