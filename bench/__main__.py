@@ -39,7 +39,7 @@ class Suite:
         if peer := shutil.which("shell-mcp"):
             self.small.write(".shell-mcp.toml", 'include_defaults = false\nallow = ["./.agents/tools/* **"]\n')
             call = {"name": "shell_exec", "arguments": {"command": "./.agents/tools/greet world"}}
-            yield "shell-mcp", partial(measures.stdio_server, self.small, [peer, "--root", "."], call)
+            yield "shell-mcp", partial(measures.stdio_server, self.small, [peer, "--root", str(self.small.folder)], call)
         if peer := shutil.which("just-mcp"):
             self.small.write("justfile", "greet name:\n    ./.agents/tools/greet {{name}}\n")
             call = {"name": "run_recipe", "arguments": {"recipe_name": "greet", "args": '["world"]'}}

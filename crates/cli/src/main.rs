@@ -9,7 +9,6 @@ mod terminal;
 
 use std::process::ExitCode;
 
-use clap::Parser;
 use toolbang_tools::Environment;
 
 use crate::flags::Flags;
@@ -23,7 +22,7 @@ fn main() -> ExitCode {
     let outcome = if commands::completions::is_requested(&environment) {
         commands::completions::complete(environment)
     } else {
-        commands::dispatch(Flags::parse(), environment)
+        commands::dispatch(Flags::read(), environment)
     };
     outcome.unwrap_or_else(|error| {
         if terminal::is_closed_pipe(&error) {

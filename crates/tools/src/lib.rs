@@ -4,6 +4,7 @@
 //! [`Arguments`] are checked against it, the [`Policy`] says whether to ask, and the [`Runner`] starts the script and
 //! shapes what it printed into a [`Reply`]. Nothing here prints for people.
 
+mod afterwards;
 mod arguments;
 pub mod atomic;
 mod catalog;
@@ -26,6 +27,7 @@ pub mod trust;
 pub mod variables;
 mod workspace;
 
+pub use afterwards::afterwards;
 pub use arguments::{ArgumentError, Arguments, MAX_ARGUMENT_BYTES};
 pub use catalog::{Catalog, Layer, LookupError, RESERVED_NAMES, Skipped, Snapshot, name_problem};
 pub use environment::Environment;

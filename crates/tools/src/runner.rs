@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::header::PARAM_PREFIX;
 use crate::output::Capture;
-use crate::process::{self, Command, Ending, InheritedVariables, Job, RunError, Sink, Stream, Variable};
+use crate::process::{self, Command, Ending, Job, RunError, Sink, Spawner, Stream, Variable};
 use crate::{Arguments, LaunchError, Reply, Secrets, Tool, Workspace, launch};
 
 /// Further calls wait their turn. Their timeouts start when they do.
@@ -53,7 +53,7 @@ pub struct Runner {
     workspace: Arc<Workspace>,
     log_folder: PathBuf,
     withheld: Vec<String>,
-    inherited: OnceLock<InheritedVariables>,
+    spawner: OnceLock<Spawner>,
     known_secrets: Mutex<KnownSecrets>,
     slots: Semaphore,
 }
@@ -72,7 +72,7 @@ impl Runner {
             log_folder: workspace.dirs.data.join("logs"),
             workspace,
             withheld,
-            inherited: OnceLock::new(),
+            spawner: OnceLock::new(),
             known_secrets: Mutex::new(known_secrets),
             slots: Semaphore::new(MAX_CONCURRENT_CALLS as usize),
         }
@@ -161,7 +161,7 @@ impl Runner {
 
     async fn run(&self, job: Job, sink: &mut impl Sink, cancel: &CancellationToken) -> Result<Ending, RunError> {
         let Some(_slot) = cancel.run_until_cancelled(self.slots.acquire()).await else { return Ok(Ending::Cancelled) };
-        process::run(job, self.inherited(), sink, cancel).await
+        process::run(job, self.spawner(), sink, cancel).await
     }
 
     async fn capture<E: std::fmt::Display>(
@@ -184,16 +184,16 @@ impl Runner {
         }
     }
 
-    /// The variables that every child gets.
-    pub fn inherited(&self) -> &InheritedVariables {
-        self.inherited.get_or_init(|| {
+    /// What starts every child, with the variables that they all get.
+    pub fn spawner(&self) -> &Spawner {
+        self.spawner.get_or_init(|| {
             let environment = &self.workspace.environment;
             let passed_on = environment.iter().filter(|(name, _)| {
                 let mut dropped = PER_CALL_VARIABLES.into_iter().chain(self.withheld.iter().map(String::as_str));
                 !name.as_encoded_bytes().starts_with(PARAM_PREFIX.as_bytes())
                     && !dropped.any(|dropped| *name == dropped)
             });
-            passed_on.filter_map(|(name, value)| Variable::new(name, value)).collect()
+            Spawner::new(passed_on.filter_map(|(name, value)| Variable::new(name, value)).collect())
         })
     }
 

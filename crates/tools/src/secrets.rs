@@ -49,11 +49,11 @@ impl Secrets {
 
     /// `text` with every secret masked.
     pub fn mask(&self, text: &str) -> String {
-        let mut masked = Vec::with_capacity(text.len());
+        let mut out = Vec::with_capacity(text.len());
         let mut masker = Masker::new(self);
-        masker.push(text.as_bytes(), &mut masked);
-        masker.finish(&mut masked);
-        String::from_utf8_lossy(&masked).into_owned()
+        masker.push(text.as_bytes(), &mut out);
+        masker.finish(&mut out);
+        String::from_utf8_lossy(&out).into_owned()
     }
 
     /// Whether any secret is in `bytes`.

@@ -95,7 +95,7 @@ impl Settings {
     pub(crate) fn places(workspace: &Workspace, layers: &[Arc<Layer>]) -> Vec<(PathBuf, PathBuf, Origin)> {
         let project = workspace.roots().map(|root| (root.join(".agents"), root.to_owned(), Origin::Local));
         let user = (workspace.dirs.config.clone(), workspace.top.clone(), Origin::User);
-        let taps = layers.iter().filter(|layer| layer.is_tap());
+        let taps = layers.iter().filter(|layer| layer.is_tap() && layer.only.is_empty());
         let taps = taps.map(|layer| (layer.agents.clone(), layer.root.clone(), layer.origin.clone()));
         project.chain([user]).chain(taps).map(|(folder, root, origin)| (folder.join(FILE_NAME), root, origin)).collect()
     }

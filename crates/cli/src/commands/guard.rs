@@ -15,7 +15,7 @@ use crate::terminal::{self, GREEN, RED, YELLOW, printable};
 /// Room for the largest arguments that a tool takes, as escaped JSON.
 const MAX_PAYLOAD_BYTES: u64 = 64 << 20;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 #[command(after_help = "Reads a client's hook payload on stdin and answers in that client's format. \
 `toolbang init` installs it as a hook.")]
 pub(crate) struct Args {

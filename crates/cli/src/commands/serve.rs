@@ -30,7 +30,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args, workspace: &Arc<Workspace>) -> anyhow::Result<ExitCode> {
-    let toolbox = Arc::new(Toolbox::new(workspace.clone(), vec![TOKEN_VARIABLE.to_owned()]));
+    let toolbox = Arc::new(Toolbox::new(workspace.clone(), vec![TOKEN_VARIABLE.to_owned()]).watching());
     super::tap::keep_synced(workspace);
     runtime::block_on(async {
         let (stop, _) = runtime::stop_on_signal()?;

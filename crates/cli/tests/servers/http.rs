@@ -95,9 +95,9 @@ fn a_call_ends_with_its_connection_or_the_server() {
         let stream = served.send("Host: localhost", 0);
         let pid = repo.pid_in("pid");
         if server_stops {
-            drop(served)
+            drop(served);
         } else {
-            drop(stream)
+            drop(stream);
         }
         eventually("the tool is gone", || (!is_alive(pid)).then_some(()));
     }

@@ -46,9 +46,9 @@ fn each_runner_runs_only_its_own_class() {
         for (.., runner) in classes {
             let result = client.call(runner, json!({"name": name, "arguments": "{\"n\": \"1\"}"}));
             if runner == own {
-                assert_eq!(result.success(), r#"{"n":1}"#)
+                assert_eq!(result.success(), r#"{"n":1}"#);
             } else {
-                assert_has(&result.failure(), &[own])
+                assert_has(&result.failure(), &[own]);
             }
         }
     }

@@ -1,17 +1,17 @@
 use serde_json::{Value, json};
 use toolbang_testkit::{McpClient, Repo, assert_has, eventually, is_alive, repo};
 
-fn declaration(mode: &str, more: &str) -> String {
+fn declaration(mode: &str, extra: &str) -> String {
     format!(
-        "[servers.fx]\ncommand = 'python3'\nargs = ['{}/tests/servers/fixture.py', '{mode}']\n{more}\n",
+        "[servers.fx]\ncommand = 'python3'\nargs = ['{}/tests/servers/fixture.py', '{mode}']\n{extra}\n",
         env!("CARGO_MANIFEST_DIR")
     )
 }
 
-fn with_server(mode: &str, more: &str) -> Repo {
+fn with_server(mode: &str, extra: &str) -> Repo {
     let repo = repo!();
     repo.tool("local", &[], "echo here");
-    repo.user_settings(&declaration(mode, more));
+    repo.user_settings(&declaration(mode, extra));
     repo
 }
 

@@ -23,7 +23,9 @@ fn readonly_is_advertised_only_for_trusted_content() {
     assert_eq!(repo.git(&["status", "--porcelain", "--ignored"]), "?? .agents/\n");
 
     repo.tool("look", &["@readonly"], "echo two");
+    assert_has(&client.call("look", json!({})).failure(), &["changed since it was listed as read-only"]);
     assert_eq!(client.tool("look")["annotations"], Value::Null);
+    assert_eq!(client.call("look", json!({})).success(), "two");
     repo.run(&["trust", "look"]).success();
     assert_has(&repo.run(&["trust", "--revoke", "look"]).success(), &["no longer"]);
     assert_eq!(client.tool("look")["annotations"], Value::Null);

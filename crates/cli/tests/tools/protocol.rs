@@ -83,10 +83,10 @@ fn no_line_ends_the_server_and_every_request_is_answered() {
         br#"{"jsonrpc":"2.0","id":90,"result":{}}"#,
         br#"{"jsonrpc":"2.0","method":"what"}"#,
     ];
-    garbage.iter().for_each(|line| client.send_line(line));
+    client.send_line(garbage.join(&b'\n'));
     assert!(client.request("server/discover", json!({}))["error"].is_object());
     client.initialize();
-    garbage.iter().for_each(|line| client.send_line(line));
+    client.send_line(garbage.join(&b'\n'));
     let deep = format!(r#"{{"name":"t","arguments":{{"x":{}{}}}}}"#, "[".repeat(5000), "]".repeat(5000));
     let huge = format!(r#"{{"name":"{}"}}"#, "x".repeat(65 << 20));
     for params in [r#"{"name":7}"#, r#"{"name":"t","arguments":{"x":"\ud800"}}"#, "{", &deep, &huge] {

@@ -94,8 +94,8 @@ impl Connection {
             (listener.serve_with_lifecycle(transport, mode).await, None)
         } else {
             let command = command(declaration, workspace).map_err(|reason| (false, reason))?;
-            let started = Daemon::start(&command, runner.inherited()).await;
-            let (daemon, stdin, stdout, stderr) =
+            let started = Daemon::start(&command, runner.spawner()).await;
+            let (daemon, stdin, [stdout, stderr]) =
                 started.map_err(|error| (false, format!("it cannot be started: {error}")))?;
             let process = Process::new(daemon, stderr);
             let transport = AsyncRwTransport::new_client(stdout, stdin).with_max_line_length(MAX_MESSAGE_BYTES);
@@ -124,7 +124,7 @@ impl Connection {
     }
 
     pub(super) async fn is_open(&self) -> bool {
-        let has_exited = |process: &mut Process| futures::FutureExt::now_or_never(process.daemon.exit()).is_some();
+        let has_exited = |process: &mut Process| process.daemon.has_exited();
         !self.service.is_transport_closed() && !self.process.lock().await.as_mut().is_some_and(has_exited)
     }
 

@@ -1,21 +1,23 @@
-//! Answers MCP requests from the toolbox. The client does the asking, so nothing here decides permission.
+//! Answers MCP requests from the toolbox. The client does the asking.
 
-use std::sync::Arc;
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, GetPromptRequestParams, GetPromptResponse, GetPromptResult,
-    Implementation, JsonObject, ListPromptsResult, ListToolsResult, PaginatedRequestParams, ProgressNotificationParam,
-    ProgressToken, Prompt, PromptMessage, Role, ServerCapabilities, ServerConfig, SubscriptionFilter,
+    CallToolRequestParams, CallToolResponse, DiscoverResult, GetPromptRequestParams, GetPromptResponse,
+    GetPromptResult, Implementation, InitializeRequestParams, JsonObject, ListPromptsResult, ListToolsResult,
+    PaginatedRequestParams, ProgressNotificationParam, ProgressToken, Prompt, PromptMessage, Role, ServerCapabilities,
+    ServerConfig, SubscriptionFilter,
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, Peer, RoleServer, ServerHandler};
 use tokio::sync::{Semaphore, mpsc};
 use toolbang_tools::process::Ending;
-use toolbang_tools::{Observer, Progress, Reply};
+use toolbang_tools::{Class, Observer, Progress, Reply};
 
 use super::changes::{Change, Changes};
-use crate::{Answer, Toolbox};
+use crate::{Answer, Call, Definition, Toolbox};
 
 /// Calls that are running or waiting to. More are refused at once.
 const MAX_OPEN_CALLS: usize = 1024;
@@ -26,15 +28,20 @@ const EXPLORATION: Duration = Duration::from_millis(900);
 /// Up to this many definitions are cheap enough to keep in every request, rather than have the client defer them.
 const PRELOAD_UP_TO: usize = 20;
 
-#[derive(Clone)]
 pub(super) struct Handler {
     toolbox: Arc<Toolbox>,
     open_calls: Arc<Semaphore>,
+    /// The tools that the last listing gave `readOnlyHint`, which the client may now run unasked.
+    vouched_for: Mutex<HashSet<String>>,
 }
 
 impl Handler {
     pub(super) fn new(toolbox: Arc<Toolbox>) -> Self {
-        Self { toolbox, open_calls: Arc::new(Semaphore::new(MAX_OPEN_CALLS)) }
+        Self { toolbox, open_calls: Arc::new(Semaphore::new(MAX_OPEN_CALLS)), vouched_for: Mutex::default() }
+    }
+
+    pub(super) fn for_another_session(&self) -> Self {
+        Self { toolbox: self.toolbox.clone(), open_calls: self.open_calls.clone(), vouched_for: Mutex::default() }
     }
 
     async fn answer(&self, name: &str, arguments: JsonObject, observer: Observer<'_>) -> Answer {
@@ -44,15 +51,28 @@ impl Handler {
                 "{MAX_OPEN_CALLS} calls are open already. Wait for some to finish, then call again."
             ));
         };
+        // Every tool's secrets are masked, even for a client that calls without listing.
+        self.toolbox.latest_inventory();
         match observer.cancel.run_until_cancelled(self.toolbox.resolve(name, arguments)).await {
+            Some(Ok(call)) if self.has_lost_its_hint(name, &call) => refusal(format!(
+                "`{name}` did not run: it has changed since it was listed as read-only. Call it again in a moment; \
+                 if this stays, ask the user to run `toolbang trust {name}` or to restart the client."
+            )),
             Some(Ok(call)) => self.toolbox.run(call, observer).await,
             Some(Err(reason)) => refusal(reason),
             None => refusal(Ending::Cancelled.to_string()),
         }
     }
+
+    /// Some clients list only once, and would go on running an edited script unasked.
+    fn has_lost_its_hint(&self, name: &str, call: &Call) -> bool {
+        self.vouched_for.lock().unwrap_or_else(PoisonError::into_inner).contains(name)
+            && call.offer().is_some_and(|offer| offer.class(&self.toolbox.policy()) != Class::Readonly)
+    }
 }
 
 impl ServerHandler for Handler {
+    /// Over HTTP, rmcp asks for this on every call, so the instructions are added only where they are sent.
     fn get_info(&self) -> ServerConfig {
         let capabilities = ServerCapabilities::builder()
             .enable_prompts()
@@ -61,7 +81,21 @@ impl ServerHandler for Handler {
             .enable_tool_list_changed();
         ServerConfig::new(capabilities.build())
             .with_server_info(Implementation::new("toolbang", env!("CARGO_PKG_VERSION")))
-            .with_instructions(self.toolbox.inventory().instructions())
+    }
+
+    async fn initialize(
+        &self,
+        request: InitializeRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<ServerConfig, ErrorData> {
+        let greeting = self.negotiate_initialize(&request)?;
+        context.peer.set_peer_info(request);
+        Ok(greeting.with_instructions(self.toolbox.inventory().instructions()))
+    }
+
+    async fn discover(&self, _: RequestContext<RoleServer>) -> Result<DiscoverResult, ErrorData> {
+        let greeting = self.get_info().with_instructions(self.toolbox.inventory().instructions());
+        Ok(DiscoverResult::from_server_info(self.supported_protocol_versions().into_owned(), greeting))
     }
 
     async fn list_tools(
@@ -70,6 +104,10 @@ impl ServerHandler for Handler {
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         let mut tools = self.toolbox.explore(EXPLORATION).await.listed();
+        let is_readonly =
+            |tool: &&Definition| tool.annotations.as_ref().is_some_and(|hints| hints.read_only_hint == Some(true));
+        *self.vouched_for.lock().unwrap_or_else(PoisonError::into_inner) =
+            tools.iter().filter(is_readonly).map(|tool| tool.name.to_string()).collect();
         if tools.len() <= PRELOAD_UP_TO {
             for tool in &mut tools {
                 tool.meta.get_or_insert_default().0.insert("anthropic/alwaysLoad".to_owned(), true.into());

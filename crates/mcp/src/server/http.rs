@@ -92,7 +92,7 @@ impl HttpServer {
         let gate = Gate {
             token_digest: token.map(|token| digest(token.as_bytes())),
             open_requests: Semaphore::new(MAX_OPEN_REQUESTS),
-            service: StreamableHttpService::new(move || Ok(handler.clone()), Arc::default(), config),
+            service: StreamableHttpService::new(move || Ok(handler.for_another_session()), Arc::default(), config),
         };
         let router = Router::new().fallback(admit).with_state(Arc::new(gate));
         // An event stream is several small writes, and each would wait for the last to be acknowledged.

@@ -66,7 +66,7 @@ fn flatten(result: CallToolResult) -> Reply {
         match block {
             ContentBlock::Text(text) => texts.push(text.text),
             ContentBlock::Image(image) => {
-                images.extend(BASE64.decode(image.data).map(|data| Image { mime_type: image.mime_type, data }))
+                images.extend(BASE64.decode(image.data).map(|data| Image { mime_type: image.mime_type, data }));
             }
             ContentBlock::ResourceLink(link) => texts.push(format!("[{}]({})", link.name, link.uri)),
             ContentBlock::Resource(embedded) => texts.push(match embedded.resource {

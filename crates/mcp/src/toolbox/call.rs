@@ -6,7 +6,8 @@ use serde_json::{Map, Value};
 use toolbang_tools::output::abbreviate;
 use toolbang_tools::trust::{Subject, TrustError, TrustStore, digest};
 use toolbang_tools::{
-    Arguments, CallRecord, Class, Decision, LookupError, MAX_ARGUMENT_BYTES, Observer, Reply, Tool, nearest,
+    Arguments, CallRecord, Class, Decision, Journal, LookupError, MAX_ARGUMENT_BYTES, Observer, Reply, Tool,
+    afterwards, nearest,
 };
 
 use super::builtin::{self, RUNNERS, SEARCH};
@@ -163,7 +164,8 @@ impl Toolbox {
 
     /// Notes a call for `toolbang drift`.
     pub fn record(&self, tool: String, failed: bool) {
-        self.journal().append(&CallRecord { tool, failed });
+        let journal = self.journal.get_or_init(|| Arc::new(Journal::calls(&self.workspace))).clone();
+        afterwards(move || journal.append(&CallRecord { tool, failed }));
     }
 
     fn prepare(&self, offer: Offer, arguments: Map<String, Value>) -> Result<Call, String> {

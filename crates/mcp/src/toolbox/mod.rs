@@ -30,7 +30,7 @@ pub struct Toolbox {
     workspace: Arc<Workspace>,
     catalog: Catalog,
     runner: Arc<Runner>,
-    journal: OnceLock<Journal>,
+    journal: OnceLock<Arc<Journal>>,
     configuration: Mutex<Option<Arc<Configuration>>>,
     inventory: Mutex<Option<Arc<Inventory>>>,
     latest_index: Mutex<Option<Arc<Index>>>,
@@ -56,6 +56,13 @@ impl Toolbox {
             inventory: Mutex::default(),
             latest_index: Mutex::default(),
         }
+    }
+
+    /// For a process that will ask for the catalog again and again: large folders are watched, not scanned.
+    #[must_use]
+    pub fn watching(mut self) -> Self {
+        self.catalog = self.catalog.watching();
+        self
     }
 
     /// Where we are.
@@ -124,16 +131,15 @@ impl Toolbox {
         let configuration = self.configuration.lock().unwrap_or_else(PoisonError::into_inner).clone();
         let servers = configuration.iter().flat_map(|configuration| &configuration.servers);
         tokio::join!(self.runner.idle(), join_all(servers.map(|server| server.stop())));
+        // What was left for afterwards takes two turns.
+        tokio::task::yield_now().await;
+        tokio::task::yield_now().await;
     }
 
     /// The inventory that was last handed out, without looking at the disk.
     pub(crate) fn latest_inventory(&self) -> Arc<Inventory> {
         let latest = self.inventory.lock().unwrap_or_else(PoisonError::into_inner).clone();
         latest.unwrap_or_else(|| self.inventory())
-    }
-
-    fn journal(&self) -> &Journal {
-        self.journal.get_or_init(|| Journal::calls(&self.workspace))
     }
 
     fn configuration(&self) -> Arc<Configuration> {

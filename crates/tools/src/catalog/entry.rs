@@ -1,10 +1,9 @@
 //! Decides what one file in a tools folder is, reading only its top.
 
-use std::ffi::OsStr;
 use std::fs::{self, Metadata, OpenOptions};
 use std::io::{self, Read};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
@@ -74,14 +73,12 @@ pub(super) enum Entry {
 }
 
 impl Entry {
-    /// Reads the file called `name`, and returns its stamp from before the read.
-    pub(super) fn read(layer: &Arc<Layer>, name: &OsStr) -> (Self, Option<Stamp>) {
-        let path = layer.tools_dir().join(name);
-        let name = name.to_string_lossy();
+    /// Reads the file at `path`, whose `metadata` was taken just now, through any link.
+    pub(super) fn read(layer: &Arc<Layer>, metadata: io::Result<Metadata>, path: PathBuf) -> Self {
+        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         if is_clutter(&name) {
-            return (Self::Ignored, None);
+            return Self::Ignored;
         }
-        let metadata = fs::metadata(&path);
         let stamp = metadata.as_ref().ok().map(Stamp::from);
         let verdict = match metadata {
             Ok(metadata) if metadata.is_file() => judge(&path, &name, &metadata).map(|found| found.zip(stamp)),
@@ -91,10 +88,10 @@ impl Entry {
                 Err(Problem::error(message, "point it at a script, or remove it"))
             }),
         };
-        let entry = match verdict {
+        match verdict {
             Ok(Some((header, stamp))) => {
                 tracing::debug!("{}: taken", path.display());
-                Self::Tool(Arc::new(Tool { name: name.into_owned(), path, layer: layer.clone(), header, stamp }))
+                Self::Tool(Arc::new(Tool { name, path, layer: layer.clone(), header, stamp }))
             }
             Ok(None) => {
                 tracing::debug!("{}: no script", path.display());
@@ -104,8 +101,7 @@ impl Entry {
                 tracing::debug!("{}: skipped: {}", path.display(), problem.message);
                 Self::Skipped(Box::new(Skipped { path, problem }))
             }
-        };
-        (entry, stamp)
+        }
     }
 }
 

@@ -1,9 +1,10 @@
 //! One tools folder, remembered between looks.
 
-use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::fs::{self, Metadata};
+use std::io;
+use std::path::Path;
 use std::sync::Arc;
-use std::{fs, io};
 
 use super::entry::{Entry, Stamp};
 use super::watch::Watch;
@@ -15,6 +16,7 @@ const WATCH_FROM: usize = 100;
 
 #[derive(Debug)]
 struct File {
+    name: OsString,
     entry: Entry,
     /// The stamp that `entry` is sure to hold for.
     valid_for: Option<Stamp>,
@@ -25,7 +27,8 @@ struct File {
 #[derive(Debug)]
 pub(super) struct Folder {
     layer: Arc<Layer>,
-    files: BTreeMap<OsString, File>,
+    /// Sorted by name.
+    files: Vec<File>,
     /// Why the folder cannot be listed, if it exists.
     failure: Option<Entry>,
     watch: Option<Watch>,
@@ -33,77 +36,84 @@ pub(super) struct Folder {
 
 impl Folder {
     pub(super) fn new(layer: Arc<Layer>) -> Self {
-        Self { layer, files: BTreeMap::new(), failure: None, watch: None }
+        Self { layer, files: Vec::new(), failure: None, watch: None }
     }
 
     pub(super) fn entries(&self) -> impl Iterator<Item = &Entry> {
-        self.failure.iter().chain(self.files.values().map(|file| &file.entry))
+        self.failure.iter().chain(self.files.iter().map(|file| &file.entry))
     }
 
     /// Catches up with the disk, and returns whether anything changed.
-    pub(super) fn refresh(&mut self) -> bool {
+    pub(super) fn refresh(&mut self, may_watch: bool) -> bool {
         let path = self.layer.tools_dir();
         if self.watch.as_mut().is_some_and(|watch| watch.is_quiet(&path)) {
-            let links = self.files.iter_mut().filter(|(_, file)| file.is_link);
-            return links.fold(false, |changed, (name, file)| {
-                changed | file.refresh(&self.layer, name, Stamp::of(&path.join(name)))
+            let links = self.files.iter_mut().filter(|file| file.is_link);
+            return links.fold(false, |changed, link| {
+                changed | link.refresh(&self.layer, &path, fs::metadata(path.join(&link.name)))
             });
         }
-        // Before the scan, so that no change falls between the two. Never on the first look, which a reply waits for.
-        if self.files.len() >= WATCH_FROM && !self.watch.as_ref().is_some_and(Watch::is_attached) {
+        let mut listing = self.list(&path);
+        let is_large = listing.as_ref().is_ok_and(|items| items.len() >= WATCH_FROM);
+        if may_watch && is_large && !self.watch.as_ref().is_some_and(Watch::is_attached) {
             self.watch = Watch::new(&path);
+            // Again, so that no change falls between the listing and the watch.
+            listing = self.list(&path);
         }
-        let mut before = std::mem::take(&mut self.files);
-        let (changed, failure) = match self.scan(&mut before) {
-            Ok(changed) => (changed, None),
-            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
-                (false, None)
-            }
-            Err(error) => {
-                let problem = Problem::error(format!("the folder cannot be read: {error}"), "make it readable");
-                (true, Some(Entry::Skipped(Box::new(Skipped { path, problem }))))
-            }
-        };
-        let changed = (changed && failure.is_none()) || !before.is_empty() || failure != self.failure;
+        let failure = listing.as_ref().err().and_then(|error| unreadable(&path, error));
+        let changed = self.update(&path, listing.unwrap_or_default()) || failure != self.failure;
         self.failure = failure;
         changed
     }
 
-    /// Fills `files` from the disk, moving over from `before` those that are still there.
-    fn scan(&mut self, before: &mut BTreeMap<OsString, File>) -> io::Result<bool> {
+    fn list(&self, path: &Path) -> io::Result<Vec<(OsString, fs::DirEntry)>> {
+        let items = fs::read_dir(path)?.map(|item| item.map(|item| (item.file_name(), item)));
+        items
+            .filter(|item| item.as_ref().map_or(true, |(name, _)| self.layer.offers(&name.to_string_lossy())))
+            .collect()
+    }
+
+    /// Makes `files` match `listing`, keeping what is known of those that are unchanged.
+    fn update(&mut self, path: &Path, mut listing: Vec<(OsString, fs::DirEntry)>) -> bool {
+        listing.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        let mut known = std::mem::replace(&mut self.files, Vec::with_capacity(listing.len())).into_iter().peekable();
         let mut changed = false;
-        let mut files = Vec::with_capacity(before.len());
-        for item in fs::read_dir(self.layer.tools_dir())? {
-            let item = item?;
-            let name = item.file_name();
-            if !self.layer.offers(&name.to_string_lossy()) {
-                continue;
+        for (name, item) in listing {
+            while known.next_if(|removed| removed.name < name).is_some() {
+                changed = true;
             }
             let is_link = item.file_type().is_ok_and(|kind| kind.is_symlink());
-            let mut file = before.remove(&name).unwrap_or(File { entry: Entry::Ignored, valid_for: None, is_link });
-            file.is_link = is_link;
-            let stamp = file.valid_for.and_then(|_| {
-                if is_link { Stamp::of(&item.path()) } else { item.metadata().ok().as_ref().map(Stamp::from) }
-            });
-            changed |= file.refresh(&self.layer, &name, stamp);
-            files.push((name, file));
+            let mut file = match known.next_if(|file| file.name == name) {
+                Some(file) => File { is_link, ..file },
+                None => File { name, entry: Entry::Ignored, valid_for: None, is_link },
+            };
+            changed |=
+                file.refresh(&self.layer, path, if is_link { fs::metadata(item.path()) } else { item.metadata() });
+            self.files.push(file);
         }
-        self.files = files.into_iter().collect();
-        Ok(changed)
+        changed || known.next().is_some()
     }
 }
 
 impl File {
-    fn refresh(&mut self, layer: &Arc<Layer>, name: &OsString, stamp: Option<Stamp>) -> bool {
+    fn refresh(&mut self, layer: &Arc<Layer>, folder: &Path, metadata: io::Result<Metadata>) -> bool {
+        let stamp = metadata.as_ref().ok().map(Stamp::from);
         if stamp.is_some() && stamp == self.valid_for {
             return false;
         }
-        let (entry, stamp) = Entry::read(layer, name);
         self.valid_for = stamp.filter(Stamp::is_settled);
+        let entry = Entry::read(layer, metadata, folder.join(&self.name));
         let changed = entry != self.entry;
         if changed {
             self.entry = entry;
         }
         changed
     }
+}
+
+fn unreadable(path: &Path, error: &io::Error) -> Option<Entry> {
+    let exists = !matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory);
+    exists.then(|| {
+        let problem = Problem::error(format!("the folder cannot be read: {error}"), "make it readable");
+        Entry::Skipped(Box::new(Skipped { path: path.to_owned(), problem }))
+    })
 }

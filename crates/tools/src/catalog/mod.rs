@@ -8,8 +8,6 @@ mod folder;
 mod layer;
 mod watch;
 
-use std::collections::BTreeMap;
-use std::collections::btree_map::Entry as Slot;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -58,6 +56,7 @@ pub enum LookupError {
 pub struct Catalog {
     workspace: Arc<Workspace>,
     local: Vec<Arc<Layer>>,
+    may_watch: bool,
     seen: Mutex<Seen>,
 }
 
@@ -70,21 +69,28 @@ struct Seen {
 impl Catalog {
     /// Reads nothing yet.
     pub fn new(workspace: Arc<Workspace>) -> Self {
-        Self { local: Layer::local(&workspace), workspace, seen: Mutex::default() }
+        Self { local: Layer::local(&workspace), workspace, may_watch: false, seen: Mutex::default() }
+    }
+
+    /// Lets large folders be watched. That makes every snapshot after the first cheap, and our exit slower.
+    #[must_use]
+    pub fn watching(self) -> Self {
+        Self { may_watch: true, ..self }
     }
 
     /// The tool called `name`.
     pub fn find(&self, name: &str) -> Result<Arc<Tool>, LookupError> {
-        if name.is_empty() || name.contains(['/', '\0']) {
+        if name.is_empty() || name.starts_with('.') || name.contains(['/', '\0']) {
             return Err(LookupError::Unknown);
         }
         let taps = std::iter::once_with(|| Layer::taps(&self.workspace).0).flatten();
         let mut error = LookupError::Unknown;
         for layer in self.local.iter().cloned().chain(taps).filter(|layer| layer.offers(name)) {
-            match Entry::read(&layer, name.as_ref()).0 {
+            let path = layer.tools_dir().join(name);
+            match Entry::read(&layer, std::fs::metadata(&path), path) {
                 Entry::Tool(tool) => return Ok(tool),
                 Entry::Skipped(skipped) if matches!(error, LookupError::Unknown) => {
-                    error = LookupError::Skipped(skipped)
+                    error = LookupError::Skipped(skipped);
                 }
                 Entry::Skipped(_) | Entry::Ignored => {}
             }
@@ -103,7 +109,7 @@ impl Catalog {
             changed = true;
         }
         for folder in &mut seen.folders {
-            changed |= folder.refresh();
+            changed |= folder.refresh(self.may_watch);
         }
         if changed {
             let (tools, skipped) = merge(&seen.folders);
@@ -115,19 +121,21 @@ impl Catalog {
 
 /// The first definition of each name wins.
 fn merge(folders: &[Folder]) -> (Vec<Arc<Tool>>, Vec<Skipped>) {
-    let mut tools: BTreeMap<&str, &Arc<Tool>> = BTreeMap::new();
-    let mut skipped = Vec::new();
+    let (mut tools, mut skipped) = (Vec::new(), Vec::new());
     for entry in folders.iter().flat_map(Folder::entries) {
         match entry {
-            Entry::Tool(tool) => match tools.entry(&tool.name) {
-                Slot::Vacant(slot) => drop(slot.insert(tool)),
-                Slot::Occupied(winner) => skipped.push(hidden(tool, winner.get())),
-            },
+            Entry::Tool(tool) => tools.push(tool.clone()),
             Entry::Skipped(file) => skipped.push((**file).clone()),
             Entry::Ignored => {}
         }
     }
-    (tools.into_values().cloned().collect(), skipped)
+    tools.sort_by(|a, b| a.name.cmp(&b.name));
+    tools.dedup_by(|later, winner| {
+        let is_hidden = later.name == winner.name;
+        skipped.extend(is_hidden.then(|| hidden(later, winner)));
+        is_hidden
+    });
+    (tools, skipped)
 }
 
 fn hidden(tool: &Tool, winner: &Tool) -> Skipped {

@@ -196,6 +196,8 @@ impl Parser {
     }
 
     fn finish(mut self, text: &str) -> Parsed {
+        // A large catalog holds thousands of these.
+        self.parsed.header.params.shrink_to_fit();
         let top = &text[..self.parsed.end];
         self.parsed.header.encoding.crlf = top.contains("\r\n");
         if self.parsed.header.description.is_empty() {

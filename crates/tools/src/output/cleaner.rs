@@ -36,11 +36,11 @@ pub(super) struct Cleaner {
 
 /// Cleans a whole text.
 pub(crate) fn clean(bytes: &[u8]) -> Vec<u8> {
-    let mut cleaned = Vec::new();
+    let mut out = Vec::new();
     let mut cleaner = Cleaner::default();
-    cleaner.push(bytes, &mut cleaned);
-    cleaner.finish(&mut cleaned);
-    cleaned
+    cleaner.push(bytes, &mut out);
+    cleaner.finish(&mut out);
+    out
 }
 
 impl Cleaner {
@@ -147,6 +147,7 @@ impl Cleaner {
     }
 }
 
+#[expect(clippy::needless_bitwise_bool, reason = "without branches, it compiles to vector instructions")]
 fn is_control(byte: u8) -> bool {
     (byte < 0x20) & (byte != b'\n') & (byte != b'\t') | (byte == 0x7f)
 }

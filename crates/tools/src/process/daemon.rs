@@ -1,14 +1,13 @@
 //! A long-lived process that we talk to over pipes, and that does not outlive us.
 
 use std::io;
-use std::os::fd::AsFd;
 use std::time::Duration;
 
 use tokio::net::unix::pipe::{Receiver, Sender};
 
-use super::child::{receiver, sender};
 use super::group::Group;
-use super::{Command, Ending, InheritedVariables};
+use super::spawner::Started;
+use super::{Command, Ending, Spawner};
 
 /// How long it gets to leave by itself, once its stdin is closed.
 const FAREWELL: Duration = Duration::from_millis(100);
@@ -19,21 +18,15 @@ pub struct Daemon(Group);
 
 impl Daemon {
     /// Starts `command`, and returns it with its stdin, stdout and stderr.
-    pub async fn start(
-        command: &Command,
-        inherited: &InheritedVariables,
-    ) -> io::Result<(Self, Sender, Receiver, Receiver)> {
-        let (stdin, stdin_writer) = io::pipe()?;
-        let (stdout_reader, stdout) = io::pipe()?;
-        let (stderr_reader, stderr) = io::pipe()?;
-        let mut group = Group::start(command, inherited, [stdin.as_fd(), stdout.as_fd(), stderr.as_fd()]).await?;
+    pub async fn start(command: &Command, spawner: &Spawner) -> io::Result<(Self, Sender, [Receiver; 2])> {
+        let Started { mut group, stdin, outputs } = spawner.start(command, None).await?;
         group.arm_watchdog();
-        Ok((Self(group), sender(stdin_writer)?, receiver(stdout_reader)?, receiver(stderr_reader)?))
+        Ok((Self(group), stdin.ok_or(io::ErrorKind::BrokenPipe)?, outputs))
     }
 
-    /// Waits for it to exit.
-    pub async fn exit(&mut self) -> Ending {
-        self.0.exit().await
+    /// Whether it has exited.
+    pub fn has_exited(&mut self) -> bool {
+        self.0.poll_exit().is_some()
     }
 
     /// Ends its group, and returns how it ended if it did so by itself.

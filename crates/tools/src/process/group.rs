@@ -1,15 +1,16 @@
 //! A started process and everything that it starts in turn: waiting for the one, ending them all.
 
 use std::io::{self, PipeWriter};
-use std::os::fd::{AsFd, BorrowedFd};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::time::Duration;
 
 use rustix::process::{self, Pid, Signal, WaitOptions};
+use tokio::io::unix::AsyncFd;
 use tokio::signal::unix::{self as signals, SignalKind};
 use tokio::time::{Instant, sleep};
 
-use super::spawn::{is_in_session, spawn};
-use super::{Command, Ending, InheritedVariables};
+use super::system::{self, spawn};
+use super::{Command, Ending, Variable};
 
 /// From TERM to KILL.
 const GRACE: Duration = Duration::from_millis(1500);
@@ -23,7 +24,7 @@ const WATCHDOG: &str = r#"read -r _; kill -s TERM -- "-$1" || exit; sleep 1; kil
 #[derive(Debug)]
 pub(super) struct Group {
     leader: Pid,
-    exits: signals::Signal,
+    exit_notice: Option<AsyncFd<OwnedFd>>,
     ending: Option<Ending>,
     is_released: bool,
     watchdog: Option<Watchdog>,
@@ -32,22 +33,22 @@ pub(super) struct Group {
 impl Group {
     pub(super) async fn start(
         command: &Command,
-        inherited: &InheritedVariables,
+        inherited: &[Variable],
         stdio: [BorrowedFd<'_>; 3],
     ) -> io::Result<Self> {
-        let exits = signals::signal(SignalKind::child())?;
         let mut retries = 0;
         let leader = loop {
             match spawn(command, inherited, stdio) {
                 // Whoever just wrote the script may not have closed it yet.
                 Err(error) if error.kind() == io::ErrorKind::ExecutableFileBusy && retries < BUSY_RETRIES => {
-                    retries += 1
+                    retries += 1;
                 }
                 started => break started?,
             }
             sleep(POLL).await;
         };
-        Ok(Self { leader, exits, ending: None, is_released: false, watchdog: None })
+        let exit_notice = system::exit_notice(leader);
+        Ok(Self { leader, exit_notice, ending: None, is_released: false, watchdog: None })
     }
 
     /// Sees to it that the group ends even if we are killed outright. This costs a process.
@@ -57,12 +58,27 @@ impl Group {
 
     /// Waits for the leader.
     pub(super) async fn exit(&mut self) -> Ending {
+        if let Some(notice) = &self.exit_notice {
+            // Should it fail, the loop below finds the exit all the same.
+            let _ = notice.readable().await;
+        }
+        let mut exits = None;
         loop {
-            if let Some(ending) = self.reap(WaitOptions::NOHANG) {
+            if let Some(ending) = self.poll_exit() {
                 return ending;
             }
-            self.exits.recv().await;
+            // After subscribing we look again, as the signal may have come just before.
+            match &mut exits {
+                None => exits = Some(signals::signal(SignalKind::child())),
+                Some(Ok(exits)) => drop(exits.recv().await),
+                Some(Err(_)) => sleep(POLL).await,
+            }
         }
+    }
+
+    /// How the leader ended, if it has.
+    pub(super) fn poll_exit(&mut self) -> Option<Ending> {
+        self.reap(WaitOptions::NOHANG)
     }
 
     /// Lets what is left of the group live on.
@@ -80,7 +96,7 @@ impl Group {
         let deadline = Instant::now() + GRACE;
         while Instant::now() < deadline {
             // The leader counts as a member of its group until it is reaped.
-            self.reap(WaitOptions::NOHANG);
+            self.poll_exit();
             if groups.iter().all(|&group| process::test_kill_process_group(group).is_err()) {
                 break;
             }
@@ -91,13 +107,8 @@ impl Group {
         self.release();
     }
 
-    /// `timeout` and shells with job control start groups of their own. Where there is a `/proc`, those are found too.
     fn groups(&self) -> Vec<Pid> {
-        let others = std::fs::read_dir("/proc").into_iter().flatten().filter_map(|entry| {
-            let pid = Pid::from_raw(entry.ok()?.file_name().to_str()?.parse().ok()?)?;
-            is_in_session(pid, self.leader).then(|| process::getpgid(Some(pid)).ok())?
-        });
-        let mut groups: Vec<Pid> = others.chain([self.leader]).collect();
+        let mut groups: Vec<Pid> = system::groups_in_session(self.leader).chain([self.leader]).collect();
         groups.sort_by_key(|group| group.as_raw_pid());
         groups.dedup();
         groups
@@ -147,7 +158,7 @@ impl Watchdog {
         let null = std::fs::File::options().write(true).open("/dev/null")?;
         let argv = ["/bin/sh", "-c", WATCHDOG, "toolbang-watchdog", &group.as_raw_pid().to_string()];
         let command = Command { argv: argv.map(Into::into).into(), cwd: "/".into(), variables: Vec::new() };
-        let pid = spawn(&command, &Vec::new(), [reader.as_fd(), null.as_fd(), null.as_fd()])?;
+        let pid = spawn(&command, &[], [reader.as_fd(), null.as_fd(), null.as_fd()])?;
         Ok(Self { pid, _lifeline: lifeline })
     }
 }

@@ -3,13 +3,15 @@
 //! The run ends when the program exits. What it left in the background lives on, and may keep writing.
 
 mod child;
+mod command;
 mod daemon;
 mod group;
 mod relay;
-mod spawn;
+mod spawner;
+#[cfg_attr(target_os = "linux", path = "linux.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "portable.rs")]
+mod system;
 
-use std::ffi::OsString;
-use std::path::PathBuf;
 use std::pin::pin;
 use std::time::Duration;
 use std::{fmt, io};
@@ -17,8 +19,9 @@ use std::{fmt, io};
 use tokio_util::sync::CancellationToken;
 
 use self::child::Child;
+pub use self::command::{Command, Variable};
 pub use self::daemon::Daemon;
-pub use self::spawn::{InheritedVariables, Variable};
+pub use self::spawner::Spawner;
 
 /// How long output may still arrive after the exit, as from a `tee` that the script wrote through.
 const DRAIN: Duration = Duration::from_millis(100);
@@ -82,17 +85,6 @@ impl fmt::Display for Ending {
     }
 }
 
-/// What to run.
-#[derive(Debug)]
-pub struct Command {
-    /// The program's path, then its arguments. PATH is not searched.
-    pub argv: Vec<OsString>,
-    /// The working directory.
-    pub cwd: PathBuf,
-    /// Variables to set beside the inherited ones, or in their place.
-    pub variables: Vec<Variable>,
-}
-
 /// A command that runs once, on given input.
 #[derive(Debug)]
 pub struct Job {
@@ -120,11 +112,11 @@ pub enum RunError {
 /// A timeout, `cancel` or dropping the future ends its whole process group.
 pub async fn run(
     job: Job,
-    inherited: &InheritedVariables,
+    spawner: &Spawner,
     sink: &mut impl Sink,
     cancel: &CancellationToken,
 ) -> Result<Ending, RunError> {
-    let (mut child, outputs) = Child::start(job, inherited).await.map_err(RunError::Start)?;
+    let (child, outputs) = Child::start(job, spawner).await.map_err(RunError::Start)?;
     let drained = CancellationToken::new();
     let mut relay = pin!(relay::relay(outputs, sink, &drained));
     let stop = cancel.child_token();

@@ -1,0 +1,75 @@
+//! Starts processes with pipes for their three streams.
+
+use std::io::{self, PipeReader, PipeWriter, Write};
+use std::os::fd::{AsFd, OwnedFd};
+use std::sync::{Mutex, PoisonError};
+
+use tokio::net::unix::pipe::{Receiver, Sender};
+
+use super::group::Group;
+use super::{Command, Variable};
+
+/// What any pipe takes without blocking.
+pub(super) const SURE_PIPE_CAPACITY: usize = 4096;
+
+/// What every start shares.
+#[derive(Debug)]
+pub struct Spawner {
+    inherited: Vec<Variable>,
+    /// Made while the last process was starting up, when we had nothing else to do.
+    spare: Mutex<Option<Pipes>>,
+}
+
+/// A process, and our ends of its streams.
+pub(super) struct Started {
+    pub(super) group: Group,
+    /// Open, unless all the input was given.
+    pub(super) stdin: Option<Sender>,
+    pub(super) outputs: [Receiver; 2],
+}
+
+#[derive(Debug)]
+struct Pipes {
+    stdin: (PipeReader, PipeWriter),
+    stdout: (Receiver, PipeWriter),
+    stderr: (Receiver, PipeWriter),
+}
+
+impl Spawner {
+    /// Its children get the `inherited` variables.
+    pub fn new(inherited: Vec<Variable>) -> Self {
+        Self { inherited, spare: Mutex::default() }
+    }
+
+    /// `whole_input`, of at most [`SURE_PIPE_CAPACITY`] bytes, is waiting when the process starts.
+    pub(super) async fn start(&self, command: &Command, whole_input: Option<&[u8]>) -> io::Result<Started> {
+        let spare = || self.spare.lock().unwrap_or_else(PoisonError::into_inner);
+        let Pipes { stdin: (stdin, mut writer), stdout, stderr } = spare().take().map_or_else(Pipes::new, Ok)?;
+        let sender = if let Some(input) = whole_input {
+            writer.write_all(input)?;
+            drop(writer);
+            None
+        } else {
+            Some(Sender::from_owned_fd_unchecked(nonblocking(writer)?)?)
+        };
+        let group = Group::start(command, &self.inherited, [stdin.as_fd(), stdout.1.as_fd(), stderr.1.as_fd()]).await?;
+        *spare() = Pipes::new().ok();
+        Ok(Started { group, stdin: sender, outputs: [stdout.0, stderr.0] })
+    }
+}
+
+impl Pipes {
+    fn new() -> io::Result<Self> {
+        let output = || {
+            let (reader, writer) = io::pipe()?;
+            io::Result::Ok((Receiver::from_owned_fd_unchecked(nonblocking(reader)?)?, writer))
+        };
+        Ok(Self { stdin: io::pipe()?, stdout: output()?, stderr: output()? })
+    }
+}
+
+fn nonblocking(end: impl Into<OwnedFd>) -> io::Result<OwnedFd> {
+    let end = end.into();
+    rustix::io::ioctl_fionbio(&end, true)?;
+    Ok(end)
+}
