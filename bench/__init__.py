@@ -1,1 +1,1 @@
-"""Measurements of a toolbang binary from outside: `python3 -m bench` for speed, `python3 -m bench.soak` for faults."""
+"""Trials of a binary from outside: `python3 -m bench` for speed, `bench.soak` and `bench.crashes` for faults."""

@@ -39,7 +39,10 @@ class Suite:
         if peer := shutil.which("shell-mcp"):
             self.small.write(".shell-mcp.toml", 'include_defaults = false\nallow = ["./.agents/tools/* **"]\n')
             call = {"name": "shell_exec", "arguments": {"command": "./.agents/tools/greet world"}}
-            yield "shell-mcp", partial(measures.stdio_server, self.small, [peer, "--root", str(self.small.folder)], call)
+            yield (
+                "shell-mcp",
+                partial(measures.stdio_server, self.small, [peer, "--root", str(self.small.folder)], call),
+            )
         if peer := shutil.which("just-mcp"):
             self.small.write("justfile", "greet name:\n    ./.agents/tools/greet {{name}}\n")
             call = {"name": "run_recipe", "arguments": {"recipe_name": "greet", "args": '["world"]'}}
@@ -52,8 +55,7 @@ class Suite:
         for size in SIZES:
             source = Place.repository(self.base, f"source-{size}", size)
             source.write(".agents/toolbang.toml", f"[search]\nabove = {size}\n")
-            source.run("git", "add", ".")
-            source.run("git", "-c", "user.name=bench", "-c", "user.email=bench@example.com", "commit", "-qm", "Tools")
+            source.commit()
             tapping = Place.repository(self.base, f"tapping-{size}")
             tapping.run(self.binary, "tap", "add", str(source.folder))
             yield f"a tap, {size:,} tools", partial(measures.stdio_server, tapping, server, GREET_CALL, source)
@@ -96,7 +98,7 @@ class Suite:
             place.write("package.json", '{"packageManager": "pnpm@10.0.0"}')
             place.write("pnpm-lock.yaml", lock)
             yield f"toolbang, {size:,} tools", partial(row, place, [self.binary, "guard"], True)
-        yield "Python importing json", partial(row, self.small, [sys.executable, "-c", "import json"], False)
+        yield "Python importing json", partial(row, self.small, [sys.executable, "-S", "-c", "import json"], False)
 
     def run(self) -> Rows:
         flags = ["--format", "jsonl", "-m", "local:bench"]

@@ -105,7 +105,8 @@ class _Turn(BaseHTTPRequestHandler):
         said: Json = {"tool_calls": [{"index": 0, "id": f"c{turn}", "type": "function", "function": function}]}
         reason = "tool_calls"
         if turn > model.steps:
-            model.agent_peak, self.close_connection = peak_mib(model.agent), True
+            model.agent_peak = peak_mib(model.agent) if model.agent else 0
+            self.close_connection = True
             said, reason = {"content": "done"}, "stop"
         said = {"role": "assistant", "content": ""} | said
         usage = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}

@@ -49,6 +49,10 @@ class Place:
         file.chmod(0o755)
         return file
 
+    def commit(self) -> None:
+        self.run("git", "add", ".")
+        self.run("git", "-c", "user.name=bench", "-c", "user.email=bench@example.com", "commit", "-qm", "Tools")
+
     def start(self, *command: str, **variables: str) -> "subprocess.Popen[bytes]":
         """Starts a program with pipes for its stdin and stdout."""
         pipe, environment = subprocess.PIPE, self.environment | variables

@@ -4,6 +4,7 @@
 
 use std::cell::OnceCell;
 use std::fs;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
@@ -13,6 +14,9 @@ use super::Registry;
 
 /// Far above any real lock file.
 const MAX_FILE_BYTES: u64 = 64 << 20;
+
+const PIECE_BYTES: u64 = 64 << 10;
+const JSON_LOCKS: [&str; 3] = ["package-lock.json", "npm-shrinkwrap.json", "Pipfile.lock"];
 
 /// What the folders from a command's own up to the repository's top know of one registry.
 pub(super) struct Known {
@@ -70,8 +74,10 @@ impl Known {
         self.locked.get_or_init(|| {
             let mut names = String::from("\n");
             for (folder, file) in self.folders.iter().flat_map(|folder| files.iter().map(move |file| (folder, file))) {
-                let text = read(&folder.join(file)).unwrap_or_default();
-                names.extend(locked_names(file, &text).flat_map(|name| [name, "\n"]));
+                let border = if JSON_LOCKS.contains(file) { b'}' } else { b'\n' };
+                read_in_pieces(&folder.join(file), border, |text| {
+                    names.extend(locked_names(file, text).flat_map(|name| [name, "\n"]))
+                });
             }
             self.registry.normalize(&names)
         })
@@ -80,17 +86,41 @@ impl Known {
 
 /// The text of a regular file, without any byte order mark.
 pub(super) fn read(path: &Path) -> Option<String> {
-    fs::metadata(path).ok().filter(|file| file.is_file() && file.len() <= MAX_FILE_BYTES)?;
-    let mut text = fs::read_to_string(path).ok()?;
+    let mut text = io::read_to_string(open(path)?).ok()?;
     if text.starts_with('\u{feff}') {
         text.remove(0);
     }
     Some(text)
 }
 
+fn open(path: &Path) -> Option<fs::File> {
+    fs::metadata(path).ok().filter(|file| file.is_file() && file.len() <= MAX_FILE_BYTES)?;
+    fs::File::open(path).ok()
+}
+
+/// Passes on a file in pieces that end in `border`. Fresh memory for all of it would cost more than the scan.
+fn read_in_pieces(path: &Path, border: u8, mut take: impl FnMut(&str)) {
+    let Some(file) = open(path) else { return };
+    let mut buffer = Vec::new();
+    loop {
+        let searched = buffer.len();
+        let is_last = !matches!((&file).take(PIECE_BYTES).read_to_end(&mut buffer), Ok(1..));
+        let end = if is_last {
+            buffer.len()
+        } else {
+            memchr::memrchr(border, &buffer[searched..]).map_or(0, |at| searched + at + 1)
+        };
+        take(str::from_utf8(&buffer[..end]).unwrap_or_default().trim_start_matches('\u{feff}'));
+        buffer.drain(..end);
+        if is_last {
+            return;
+        }
+    }
+}
+
 fn locked_names<'t>(file: &str, text: &'t str) -> Box<dyn Iterator<Item = &'t str> + 't> {
     let name_on: fn(&str) -> Option<&str> = match file {
-        "package-lock.json" | "npm-shrinkwrap.json" | "Pipfile.lock" => {
+        _ if JSON_LOCKS.contains(&file) => {
             return Box::new(memchr::memchr_iter(b'{', text.as_bytes()).filter_map(|at| json_entry(text, at)));
         }
         // `  name@1.0.0:`, and `  /name@1.0.0:` or `  /name/1.0.0:` in older formats.

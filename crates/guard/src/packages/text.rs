@@ -39,6 +39,8 @@ impl PhantomFinder {
         };
         found.retain(|phantom| !PLACEHOLDERS.has(&phantom.name) && phantom.name.contains(char::is_lowercase));
         for phantom in &mut found {
+            // The parser sees a line break after the text, and a word of a broken line may take it in.
+            phantom.span = text.floor_char_boundary(phantom.span.start)..text.floor_char_boundary(phantom.span.end);
             if let Some(at) = text.get(phantom.span.clone()).and_then(|written| written.find(&phantom.name)) {
                 phantom.span = phantom.span.start + at..phantom.span.start + at + phantom.name.len();
             }
@@ -57,6 +59,8 @@ impl PhantomFinder {
         let mut found: Vec<Phantom> =
             line.invocations.iter().flat_map(|invocation| self.in_invocation(invocation)).collect();
         for phantom in &mut found {
+            // The parser sees a line break after the text, and a word of a broken line may take it in.
+            phantom.span = text.floor_char_boundary(phantom.span.start)..text.floor_char_boundary(phantom.span.end);
             phantom.span = phantom.span.start + offset..phantom.span.end + offset;
         }
         if !line.complete && text.trim_end().contains('\n') {

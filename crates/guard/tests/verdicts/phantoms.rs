@@ -45,6 +45,20 @@ fn what_fetches_no_stranger_passes() {
 }
 
 #[test]
+fn no_name_is_lost_where_a_long_lock_file_is_cut_into_pieces() {
+    let entries = [
+        ("pnpm-lock.yaml", "  NAME@1.0.0:\n    note: PAD\n"),
+        ("package-lock.json", "\"NAME\": {\n\"version\": \"PAD\"},"),
+    ];
+    for (file, entry) in entries {
+        let names: Vec<String> = (0..300).map(|number| format!("own-{number}")).collect();
+        let text: String =
+            names.iter().map(|name| entry.replace("NAME", name).replace("PAD", &"é".repeat(500))).collect();
+        Project::new().file(file, &text).passes(&[&format!("npx {}", names.join("; npx "))]);
+    }
+}
+
+#[test]
 fn every_kind_of_manifest_and_lock_file_vouches() {
     let node = [
         ("package.json", r#"{"devDependencies": {"@acme/gen": "1", "own-gen": "1"}}"#),

@@ -16,6 +16,11 @@ fn a_script_is_searched_whole() {
 }
 
 #[test]
+fn a_span_ends_inside_a_broken_script() {
+    assert!(!phantoms("/\nuvx bash -0\x01<<EOF\nuvx bash -0g", TextKind::Shell).is_empty());
+}
+
+#[test]
 fn markdown_counts_its_code_and_only_plain_commands_in_prose() {
     let text = "Use npx to run it, as `npx one-a --fix` or `npx <package>` or `npx package-name`.\n\n\
                 - Then:\n\n  ```console\n  $ npx \\\n     two-b\n  $ pip install reqeusts\n  ```\n\n\
