@@ -88,7 +88,8 @@ fn converse(args: &Args, workspace: &Arc<Workspace>, screen: &Screen) -> anyhow:
     screen.set_session(conversation.id());
 
     super::tap::sync_due(workspace);
-    let toolbox = Toolbox::new(workspace.clone(), Provider::all_key_variables().map(str::to_owned).collect());
+    let toolbox =
+        Toolbox::new(workspace.clone(), Provider::all_key_variables().map(str::to_owned).collect()).watching();
     let settings = args.settings(&toolbox, &conversation)?;
     let allowed: Vec<_> =
         args.allow.iter().map(|word| word.trim().to_owned()).filter(|word| !word.is_empty()).collect();
