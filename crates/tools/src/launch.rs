@@ -107,7 +107,9 @@ fn argv(tool: &Tool, environment: &Environment) -> Result<Vec<OsString>, LaunchE
     }
     let mut argv = match &header.shebang {
         None => vec!["/bin/sh".into()],
-        Some(shebang) if header.encoding == Encoding::default() && !shebang.uses_env() => Vec::new(),
+        Some(shebang) if header.encoding == Encoding::default() && (!shebang.uses_env() || shebang.has_variables()) => {
+            Vec::new()
+        }
         Some(shebang) => interpreter_argv(tool, shebang, environment)?,
     };
     if header.encoding.bom {

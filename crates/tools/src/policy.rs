@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use wildmatch::WildMatch;
 
 use crate::catalog::Stamp;
-use crate::settings::{Settings, SettingsError};
+use crate::settings::{Settings, read_text};
 use crate::trust::TrustStore;
-use crate::{Layer, Tool, Workspace};
+use crate::{Layer, Origin, Tool, Workspace};
 
 /// What a tool counts as, after trust and settings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -74,11 +74,7 @@ impl Policy {
         let mut notices = Vec::new();
         let trust = TrustStore::load(workspace).map_err(|error| notices.push(error.to_string())).unwrap_or_default();
         let mut settings = Settings::with_taps(workspace, &trust, layers);
-        let mut permissions =
-            Permissions::merge(&settings).map_err(|error| settings.errors.push(error)).unwrap_or_default();
-        if settings.errors.iter().any(|error| !error.path.starts_with(&workspace.dirs.cache)) {
-            permissions.ask.push("*".to_owned());
-        }
+        let permissions = Permissions::merge(&mut settings, workspace);
         notices.extend(settings.errors.iter().map(|error| format!("Settings not used: {error}")));
         Self { workspace: workspace.clone(), trust, settings, notices, permissions, sources }
     }
@@ -140,16 +136,25 @@ impl Policy {
 }
 
 impl Permissions {
-    fn merge(settings: &Settings) -> Result<Self, SettingsError> {
+    /// What a broken file would have tightened is not known, so it counts as having tightened everything.
+    fn merge(settings: &mut Settings, workspace: &Workspace) -> Self {
         let mut merged = Self::default();
-        for section in settings.section::<Self>("permissions")? {
-            merged.ask.extend(section.value.ask);
-            merged.destructive.extend(section.value.destructive);
-            if section.file.trusted {
-                merged.allow.extend(section.value.allow);
+        for file in settings.files.iter().filter(|file| !matches!(file.origin, Origin::Tap(_))) {
+            match file.section::<Self>("permissions") {
+                Some(Ok(Self { allow, ask, destructive })) => {
+                    merged.allow.extend(allow.into_iter().filter(|_| file.trusted));
+                    merged.ask.extend(ask);
+                    merged.destructive.extend(destructive);
+                }
+                Some(Err(error)) => settings.errors.push(error),
+                None => {}
             }
         }
-        Ok(merged)
+        for broken in settings.errors.iter().filter(|error| !error.path.starts_with(&workspace.dirs.cache)) {
+            let may_mark_tools = read_text(&broken.path).map_or(true, |text| text.to_lowercase().contains("destr"));
+            if may_mark_tools { &mut merged.destructive } else { &mut merged.ask }.push("*".to_owned());
+        }
+        merged
     }
 }
 

@@ -61,13 +61,15 @@ pub struct Runner {
 #[derive(Debug, Default)]
 struct KnownSecrets {
     declared: BTreeSet<String>,
+    /// Names and values from outside the environment.
+    literal: BTreeSet<(String, String)>,
     found: Option<Arc<Secrets>>,
 }
 
 impl Runner {
     /// A runner whose children inherit the environment, less the `withheld` variables unless a tool declares them.
     pub fn new(workspace: Arc<Workspace>, withheld: Vec<String>) -> Self {
-        let known_secrets = KnownSecrets { declared: withheld.iter().cloned().collect(), found: None };
+        let known_secrets = KnownSecrets { declared: withheld.iter().cloned().collect(), ..KnownSecrets::default() };
         Self {
             log_folder: workspace.dirs.data.join("logs"),
             workspace,
@@ -96,8 +98,23 @@ impl Runner {
 
     /// The values that are masked.
     pub fn secrets(&self) -> Arc<Secrets> {
-        let KnownSecrets { declared, found } = &mut *self.known_secrets();
-        found.get_or_insert_with(|| Arc::new(Secrets::find(&self.workspace.environment, declared))).clone()
+        let KnownSecrets { declared, literal, found } = &mut *self.known_secrets();
+        let find = || {
+            let mut secrets = Secrets::find(&self.workspace.environment, declared);
+            for (name, value) in literal.iter() {
+                secrets.add(name, value.as_bytes());
+            }
+            Arc::new(secrets)
+        };
+        found.get_or_insert_with(find).clone()
+    }
+
+    /// Masks a value that is not in the environment from now on, as `name`.
+    pub fn declare_secret_value(&self, name: &str, value: &str) {
+        let mut known = self.known_secrets();
+        if known.literal.insert((name.to_owned(), value.to_owned())) {
+            known.found = None;
+        }
     }
 
     /// Runs a tool for a model.

@@ -7,7 +7,7 @@ use memchr::memmem::Finder;
 
 use crate::Environment;
 use crate::output::{self, Masker};
-use crate::variables::sounds_secret;
+use crate::variables::{may_be_secret, sounds_secret};
 
 /// Shorter values turn up in ordinary text.
 const SHORTEST: usize = 8;
@@ -30,16 +30,17 @@ pub struct Secrets {
 }
 
 impl Secrets {
-    /// The values of the `declared` variables, of those whose names sound secret, and the passwords in URLs.
+    /// The values of the `declared` variables, of those whose names sound secret, and the passwords in addresses.
     pub fn find(environment: &Environment, declared: &BTreeSet<String>) -> Self {
         let mut secrets = Self::default();
         for (name, value) in environment.iter().filter(|(_, value)| value.len() >= SHORTEST) {
             let (name, text) = (name.to_string_lossy(), value.to_string_lossy());
             let is_declared = declared.contains(&*name);
-            if is_declared || (sounds_secret(&name) && !is_stock(&text) && !is_path(&name, &text)) {
+            let seems_secret = sounds_secret(&name) || (is_random(&text) && may_be_secret(&name));
+            if is_declared || (seems_secret && !is_stock(&text) && !is_path(&name, &text)) {
                 secrets.add(&name, value.as_encoded_bytes());
             }
-            for password in url_passwords(&text).filter(|password| is_declared || !is_stock(password)) {
+            for password in passwords_in(&text).filter(|password| is_declared || !is_stock(password)) {
                 secrets.add(&name, password.as_bytes());
                 secrets.add(&name, &percent_encoding::percent_decode_str(password).collect::<Vec<u8>>());
             }
@@ -61,15 +62,16 @@ impl Secrets {
         self.values.iter().any(|secret| secret.finder.find(bytes).is_some())
     }
 
-    /// Adds a value in each form that output may carry it in.
-    fn add(&mut self, name: &str, value: &[u8]) {
+    /// Adds a value in each form that output may carry it in: as it is, cleaned, in JSON, and as `set -x` quotes it.
+    pub(crate) fn add(&mut self, name: &str, value: &[u8]) {
         let text = String::from_utf8_lossy(value);
         if text.chars().count() < SHORTEST {
             return;
         }
         let trimmed = Some(value.trim_ascii()).filter(|trimmed| trimmed.len() >= SHORTEST).unwrap_or(value);
         let json = serde_json::Value::from(text.trim()).to_string();
-        for form in [trimmed, &output::clean(trimmed), &json.as_bytes()[1..json.len() - 1]] {
+        let traced = text.trim().replace('\'', r"'\''");
+        for form in [trimmed, &output::clean(trimmed), &json.as_bytes()[1..json.len() - 1], traced.as_bytes()] {
             if form.len() >= SHORTEST && !self.values.iter().any(|secret| secret.finder.needle() == form) {
                 self.values.push(Secret { finder: Finder::new(form).into_owned(), mask: format!("[masked:{name}]") });
             }
@@ -98,17 +100,28 @@ fn is_path(name: &str, value: &str) -> bool {
     !value.contains('\n') && (is_relative || (is_named_so && value.contains(['/', '.'])) || starts_in_a_folder())
 }
 
-/// The password of each `scheme://user:password@host`, and each `password=` in a URL's query.
-fn url_passwords(value: &str) -> impl Iterator<Item = &str> {
-    value.split("://").skip(1).flat_map(|rest| {
-        let url = rest.split(char::is_whitespace).next().unwrap_or_default();
+/// Whether a value is long and mixed enough to have been generated.
+fn is_random(value: &str) -> bool {
+    value.len() >= 16 && value.contains(|c: char| c.is_ascii_digit()) && value.contains(char::is_alphabetic)
+}
+
+/// The secrets inside URLs and connection strings: `user:password@host`, `token@host` and `password=...`.
+fn passwords_in(value: &str) -> impl Iterator<Item = &str> {
+    let urls = value.split("://").skip(1).chain(Some(value).filter(|value| value.contains("@tcp(")));
+    let in_logins = urls.filter_map(|url| {
         // People leave `@` and `/` in passwords unescaped, but `host:8080/@scope` has none.
-        let in_authority =
-            url.rsplit_once('@').and_then(|(login, _)| login.split_once(':')).filter(|(user, password)| {
-                let is_port = password.split_once('/').is_some_and(|(port, _)| port.parse::<u16>().is_ok());
-                !user.contains('/') && !is_port
-            });
-        let in_query = url.split(['?', '&', ';']).skip(1).filter_map(|pair| pair.split_once('='));
-        in_authority.into_iter().chain(in_query.filter(|(key, _)| sounds_secret(key))).map(|(_, password)| password)
-    })
+        let (login, _) = url.split(char::is_whitespace).next()?.rsplit_once('@')?;
+        let Some((user, password)) = login.split_once(':') else {
+            return (is_random(login) && !login.contains('/')).then_some(login);
+        };
+        let is_port = password.split_once('/').is_some_and(|(port, _)| port.parse::<u16>().is_ok());
+        (!user.contains('/') && !is_port).then_some(password)
+    });
+    let pairs = value
+        .split(['?', '&', ';', ' '])
+        .filter_map(|pair| pair.split_once('='))
+        .filter(|(_, value)| value.len() >= SHORTEST);
+    let in_pairs =
+        pairs.filter(|(key, value)| (key.eq_ignore_ascii_case("pwd") || sounds_secret(key)) && !is_path(key, value));
+    in_logins.chain(in_pairs.map(|(_, password)| password.trim_matches(['"', '\''])))
 }

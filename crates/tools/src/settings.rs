@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::de::{DeserializeOwned, IntoDeserializer};
-use toml_edit::Document;
+use toml_edit::{Document, Item};
 
 use crate::trust::{Subject, TrustStore, digest};
 use crate::{Layer, Origin, Workspace, nearest};
@@ -110,16 +110,24 @@ impl Settings {
 impl SettingsFile {
     /// The section called `name`, if the file has it.
     pub fn section<T: DeserializeOwned>(&self, name: &str) -> Option<Result<T, SettingsError>> {
-        let item = self.document.get(name)?;
-        let located = |message: &str, span: Option<Range<usize>>| {
-            error_at(&self.path, self.document.raw(), format!("in [{name}]: {message}"), span.or(item.span()))
+        self.document.get(name).map(|item| self.read(name, item))
+    }
+
+    /// Each table under `name`, read by itself so that a fault in one costs only that one.
+    pub fn tables<T: DeserializeOwned>(&self, name: &str) -> Vec<Result<(String, T), SettingsError>> {
+        let Some(item) = self.document.get(name) else { return Vec::new() };
+        let Some(tables) = item.as_table_like() else {
+            return vec![Err(error_at(&self.path, self.text(), format!("write each as [{name}.NAME]"), item.span()))];
         };
-        Some(match item.clone().into_value() {
-            Ok(value) => {
-                T::deserialize(value.into_deserializer()).map_err(|error| located(error.message(), error.span()))
-            }
-            Err(_) => Err(located("expected a table", None)),
-        })
+        tables.iter().map(|(key, table)| Ok((key.to_owned(), self.read(&format!("{name}.{key}"), table)?))).collect()
+    }
+
+    fn read<T: DeserializeOwned>(&self, name: &str, item: &Item) -> Result<T, SettingsError> {
+        let located = |message: &str, span: Option<Range<usize>>| {
+            error_at(&self.path, self.text(), format!("in [{name}]: {message}"), span.or(item.span()))
+        };
+        let value = item.clone().into_value().map_err(|_| located("expected a table", None))?;
+        T::deserialize(value.into_deserializer()).map_err(|error| located(error.message(), error.span()))
     }
 
     /// The file's text.
@@ -154,7 +162,8 @@ fn parse(path: &Path) -> Result<Option<Document<String>>, SettingsError> {
     let document = Document::parse(text.clone())
         .map_err(|error| error_at(path, &text, error.message().to_owned(), error.span()))?;
     if let Some(version) = document.get("version").filter(|version| version.as_integer() != Some(FORMAT_VERSION)) {
-        let message = format!("this toolbang reads settings of version {FORMAT_VERSION}; upgrade it");
+        let message =
+            format!("this toolbang reads only `version = {FORMAT_VERSION}`; correct that, or upgrade toolbang");
         return Err(error_at(path, &text, message, version.span()));
     }
     if let Some((unknown, _)) = document.iter().find(|(key, _)| !KEYS.contains(key)) {

@@ -23,6 +23,11 @@ impl Shebang {
         self.line.split_whitespace().next().is_some_and(|program| base_name(program) == "env")
     }
 
+    /// Whether the line has variables for `env -S` to expand.
+    pub fn has_variables(&self) -> bool {
+        self.line.contains("${")
+    }
+
     /// The interpreter as written, looking past `env` and its options.
     pub fn interpreter(&self) -> &str {
         let mut words = self.line.split_whitespace().skip(usize::from(self.uses_env()));

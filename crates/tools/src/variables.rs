@@ -29,27 +29,50 @@ pub fn is_name(name: &str) -> bool {
 
 /// Whether `name` is there without anyone declaring it.
 pub fn is_ambient(name: &str) -> bool {
-    AMBIENT.split(' ').any(|known| known == name) || AMBIENT_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+    is_listed(AMBIENT, name) || AMBIENT_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
 }
 
 /// Whether a variable's name says that it holds a secret.
 pub fn sounds_secret(name: &str) -> bool {
-    const WORDS: &str = "ACCESSTOKEN APIKEY APITOKEN AUTHTOKEN CREDENTIAL CREDENTIALS PASS PASSPHRASE PASSWD PAT \
-        SECRET SECRETKEY SSHPASS TOKEN";
+    const WORDS: &str = "ACCESSTOKEN APIKEY APITOKEN AUTHORIZATION AUTHTOKEN CREDENTIAL CREDENTIALS PASS PASSPHRASE \
+        PASSWD PAT SECRET SECRETKEY SSHPASS TOKEN";
     const KINDS_OF_KEY: &str = "ACCESS ACCOUNT ADMIN API APP AUTH DEPLOY ENCRYPTION LICENSE MASTER PRIVATE ROLE \
         SERVICE SIGNING";
-    let listed = |list: &str, word| list.split(' ').any(|known| known == word);
-    let name = name.to_ascii_uppercase();
     let mut previous = "";
-    name.split(|c: char| !c.is_ascii_alphabetic()).any(|word| {
+    words_of(name).split_whitespace().any(|word| {
         let before = std::mem::replace(&mut previous, word);
         match word {
-            "KEY" | "KEYS" => listed(KINDS_OF_KEY, before),
+            "KEY" | "KEYS" => is_listed(KINDS_OF_KEY, before),
             // `MYSQL_PWD`, but not the working directory.
             "PWD" => !before.is_empty(),
-            _ => word.ends_with("PASSWORD") || listed(WORDS, word),
+            _ => word.ends_with("PASSWORD") || is_listed(WORDS, word),
         }
     })
+}
+
+/// Whether a name is like `STRIPE_KEY` or `API_TOKENS`, which leaves it to the value to tell.
+pub(crate) fn may_be_secret(name: &str) -> bool {
+    let words = words_of(name);
+    let is_open = words.split_whitespace().any(|word| is_listed("CACHE GPG HOST PUBLIC PUBLISHABLE", word));
+    !is_open && words.split_whitespace().next_back().is_some_and(|last| is_listed("AUTH KEY KEYS SECRETS TOKENS", last))
+}
+
+/// `TF_VAR_clientSecret` as `TF VAR CLIENT SECRET`.
+fn words_of(name: &str) -> String {
+    let mut words = String::with_capacity(name.len());
+    let mut previous = ' ';
+    for c in name.chars() {
+        if !c.is_ascii_alphabetic() || (c.is_ascii_uppercase() && previous.is_ascii_lowercase()) {
+            words.push(' ');
+        }
+        words.extend(c.is_ascii_alphabetic().then(|| c.to_ascii_uppercase()));
+        previous = c;
+    }
+    words
+}
+
+fn is_listed(list: &str, word: &str) -> bool {
+    list.split(' ').any(|known| known == word)
 }
 
 /// Where a script that is not a shell script reads a variable by its literal name, outside comment lines.
@@ -70,8 +93,27 @@ pub fn read_through_accessors(script: &str) -> Vec<Range<usize>> {
                 .then_some(begins..begins + name.len())
         })
         .collect();
+    reads.extend(destructured(script));
     reads.sort_by_key(|span| span.start);
     reads
+}
+
+/// The names in `const { A, B = "x" } = process.env`.
+fn destructured(script: &str) -> impl Iterator<Item = Range<usize>> {
+    let patterns = script.match_indices("process.env").filter_map(|(start, found)| {
+        let before = script[..start].trim_end().strip_suffix('=')?.trim_end().strip_suffix('}')?;
+        let open = before.rfind(['{', '}'])? + 1;
+        let is_whole = !script[start + found.len()..].starts_with(['.', '[']);
+        (is_whole && !in_comment_line(script, start)).then(|| (open, &before[open..]))
+    });
+    patterns.flat_map(|(mut offset, pattern)| {
+        pattern.split(',').filter_map(move |part| {
+            let start = offset + part.len() - part.trim_start().len();
+            offset += part.len() + 1;
+            let length = part.trim_start().bytes().take_while(|&byte| is_name_byte(byte)).count();
+            (length > 0).then_some(start..start + length)
+        })
+    })
 }
 
 /// Whether `script` holds `name` as a whole word.

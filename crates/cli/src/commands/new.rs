@@ -16,7 +16,7 @@ pub(crate) struct Args {
     /// The script's language
     #[arg(long, value_enum, default_value_t = Language::Bash)]
     lang: Language,
-    /// A command to wrap. Its words stay text; for shell syntax, wrap `sh -c '...'`
+    /// A command to wrap. Its words stay text; for shell syntax, quote the whole line
     #[arg(last = true)]
     command: Vec<String>,
 }
@@ -61,7 +61,7 @@ fn words(command: &[String], workspace: &Workspace) -> Vec<String> {
             if is_plain {
                 line.split_whitespace().map(str::to_owned).collect()
             } else {
-                vec!["sh".into(), "-c".into(), line.clone()]
+                vec!["bash".into(), "-c".into(), line.clone()]
             }
         }
         _ => command.to_vec(),

@@ -124,6 +124,7 @@ fn named(candidates: Vec<Candidate>, names: &[String], inventory: &Inventory) ->
         } else if kinds.is_empty() {
             let tools = inventory.snapshot.tools.iter().map(|tool| tool.name.as_str());
             let known = tools.chain(inventory.declarations().map(|server| server.name.as_str()));
+            inventory.notices().iter().filter(|notice| notice.starts_with("Settings")).for_each(terminal::warning);
             match nearest(name, known) {
                 Some(near) => bail!("there is no tool or server `{name}`; did you mean `{near}`?"),
                 None => bail!("there is no tool or server `{name}`; `toolbang list` shows them, and what was skipped"),

@@ -11,7 +11,11 @@ MODE = sys.argv[1]
 ANYTHING = {"type": "object"}
 ECHO = {
     "type": "object",
-    "properties": {"text": {"type": "string", "minLength": 1}, "times": {"type": "integer"}},
+    "properties": {
+        "text": {"type": "string", "minLength": 1},
+        "times": {"anyOf": [{"$ref": "#/$defs/Count"}, {"type": "null"}]},
+    },
+    "$defs": {"Count": {"type": ["integer", "null"]}},
     "additionalProperties": False,
 }
 tools = [
@@ -48,7 +52,7 @@ def answer(method, params):
         return {"supportedVersions": ["2026-07-28"], "capabilities": capabilities, **cache}
     if method == "tools/list":
         start = int(params.get("cursor", 0))
-        more = {"nextCursor": str(start + 4)} if start + 4 < len(tools) else {}
+        more = {"nextCursor": str(start + 4) if start + 4 < len(tools) else ""}
         return {"tools": tools[start : start + 4], **more, **cache}
     if method == "tools/call":
         return call(params["name"], params.get("arguments", {}), params["_meta"]["progressToken"])

@@ -117,10 +117,14 @@ fn one_toolbang_is_anothers_server() {
         "[servers.far]\nurl = 'http://{}/mcp'\nheaders = {{ Authorization = 'Bearer ${{FAR}}' }}",
         served.address
     ));
-    assert_has(&near.set("FAR", "wrong").run(&["call", "far__t"]).failure(), &["`far` is not available"]);
+    assert_has(
+        &near.set("FAR", "wrong").run(&["call", "far__t"]).failure(),
+        &["`far` is not available", "credentials in its `headers`"],
+    );
     assert_has(&near.set("FAR", "a\r\nHost: b").run(&["call", "far__t"]).failure(), &["does not allow"]);
     let mut client = near.set("FAR", "not-a-real-token").serve();
     assert_eq!(client.call("far__t", json!({"who": "there"})).success(), "hi there unset");
     drop(served);
-    assert_has(&client.call("far__t", json!({})).failure(), &["`far`"]);
+    assert_has(&client.call("far__t", json!({})).failure(), &["`far`", "(check its `url`"]);
+    assert!(!near.run(&["call", "far__t"]).failure().contains("rmcp::"));
 }

@@ -166,10 +166,16 @@ fn call_types_its_flags_pipes_whole_and_asks_before_destruction() {
 fn a_faulty_declaration_costs_only_itself() {
     let repo = with_server(
         "plain",
-        "[servers.both]\ncommand = 'x'\nurl = 'y'\n[servers.'a b']\ncommand = 'x'\n[servers.lost]\ncommand = 'nosuch'",
+        "type = 'stdio'\nenv = { PORT = 8080 }\n[servers.odd]\ncomand = 1\n[servers.bare]\nurl = 'localhost:9'\n[servers.both]\ncommand = 'x'\nurl = 'y'\n[servers.'a b']\ncommand = 'x'\n[servers.lost]\ncommand = 'nosuch'",
     );
     assert_has(
         &repo.run(&["list"]).success(),
-        &["fx__echo", "either `command`", "rename it", "`nosuch` was not found"],
+        &["fx__echo", "either `command`", "rename it", "`comand`", "with http://", "`nosuch` was not found"],
     );
+}
+
+#[test]
+fn a_credential_written_into_the_settings_is_masked() {
+    let repo = with_server("plain", "env = { KEY = 'literal-secret-123', MY_API_KEY = 'literal-secret-123' }");
+    assert_eq!(repo.serve().call("fx__env", json!({})).success(), "[masked:MY_API_KEY]");
 }

@@ -34,6 +34,7 @@ fn coerced_where_nothing_is_lost() {
     repo.tool("t", &TYPED, "cat");
     let mut client = repo.serve();
     let cases = [
+        (json!({"n": 51.248_178_375_505_404, "c": 1.0}), json!({"n": 51.248_178_375_505_404, "c": "1"})),
         (json!({"s": "007", "i": "42", "n": "4.5", "b": "False"}), json!({"s": "007", "i": 42, "n": 4.5, "b": false})),
         (
             json!({"s": "[1]", "ids": "[1, \"2\"]", "o": "{\"k\": 1}"}),
@@ -70,7 +71,7 @@ fn every_problem_is_named_with_the_signature_and_nothing_starts() {
         "touch ran",
     );
     let text = repo.serve().call("t", json!({"target": "c", "name": null, "dryrun": true, "ids": [1, "x"]})).failure();
-    let expected = "The tool did not run:\n- `target` must be one of a, b, not \"c\"\n- `name` is required\n\
+    let expected = "The tool did not run:\n- `target` must be one of the strings a, b, not \"c\"\n- `name` is required\n\
                     - `ids` at index 1 must be an integer, not \"x\"\n- `dryrun` is not a parameter; did you mean `dry_run`?\n\
                     Call it again as: t(target: a|b, name: string, dry_run?: boolean, ids?: integer[])";
     assert_eq!(text, expected);

@@ -53,10 +53,10 @@ fn each_kind_of_mistake_is_found() {
 fn other_languages_are_read_too() {
     let repo = repo!();
     repo.script("py", "#!/usr/bin/env python3\n# @desc D.\nimport os\nos.environ['OCTOMIND_PARAM_X']\nos.environ['SET'] = '1'\n# os.getenv('OLD')\n");
-    repo.script("js", "#!/usr/bin/env node\n// @desc D.\nconsole.log(process.env.API_KEY, process.env[name])\n");
+    repo.script("js", "#!/usr/bin/env node\n// @desc D.\nconsole.log(process.env.API_KEY, process.env[name])\nconst { REGION = 1 } = process.env\n");
     assert_has(
         &repo.run(&["check"]).stdout,
-        &["OCTOMIND_PARAM_X is never set", "`@secret API_KEY`", "1 error, 1 warning"],
+        &["OCTOMIND_PARAM_X is never set", "`@secret API_KEY`", "`@env REGION`", "1 error, 2 warnings"],
     );
 }
 

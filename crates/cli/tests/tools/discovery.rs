@@ -79,6 +79,9 @@ fn the_nearest_definition_wins_and_runs_in_its_own_root() {
     assert_eq!(client.call("both", json!({})).success(), repo.root.join("packages/api").to_str().unwrap());
     assert_eq!(client.call("top", json!({})).success(), repo.root.to_str().unwrap());
     assert_has(&repo.run(&["list"]).success(), &["hidden by the nearer"]);
+    repo.write("packages/api/.agents/tools/top", "#!/bin/sh\n# @desc Not executable.\n");
+    assert_eq!(client.names(), ["both"]);
+    assert_has(&client.call("top", json!({})).failure(), &["not executable"]);
 }
 
 #[test]

@@ -86,6 +86,7 @@ fn scripts_run_as_editors_save_them() {
         "\n#!/usr/bin/env python3\n# @desc D.\nprint('hi')\n",
         "#!/usr/bin/env python3 -u\n# @desc D.\nprint('hi')\n",
         "#!/usr/bin/env -S WORD=hi sh -u\n# @desc D.\necho $WORD\n",
+        "#!/usr/bin/env -S ${NOTHING}sh\n# @desc D.\necho hi\n",
         "#! /bin/sh\n#\t@desc\tD.\necho hi",
         "# @desc D.\necho hi\n",
     ];
@@ -121,4 +122,22 @@ fn a_missing_required_variable_starts_nothing() {
     repo.tool("t", &["@env *PRESENT, *EMPTY", "@secret *ABSENT The key", "@env OPTIONAL"], "touch ran");
     assert_has(&repo.serve().call("t", json!({})).failure(), &["needs EMPTY, ABSENT in"]);
     assert!(!repo.has("ran"));
+}
+
+#[test]
+fn a_slip_never_makes_a_tool_seem_safer() {
+    let mut repo = repo!();
+    repo.tool("denied", &["@readonly false"], "true");
+    repo.tool("joined", &["@pin @destructive"], "true");
+    repo.set("FIRST_ONE", "first-value").set("SECOND_ONE", "second-value");
+    repo.tool("two", &["@secret FIRST_ONE SECOND_ONE both keys"], "echo $FIRST_ONE $SECOND_ONE");
+    repo.run(&["trust", "denied"]).success();
+    let mut client = repo.serve();
+    assert_eq!(
+        (client.tool("denied")["annotations"].take(), client.tool("joined")["annotations"].take()),
+        (Value::Null, json!({"destructiveHint": true}))
+    );
+    assert_eq!(client.call("two", json!({})).success(), "[masked:FIRST_ONE] [masked:SECOND_ONE]");
+    repo.script("late", "#!/bin/sh\nset -e\n# @description Too late.\n");
+    assert_has(&repo.run(&["check"]).stdout, &["takes no value", "line of its own", "late:3"]);
 }

@@ -24,7 +24,8 @@ fn each_bad_file_costs_only_itself_and_has_a_reason_and_a_fix() {
         repo.tool(name, &[], "true");
     }
     repo.shell("ln -s nowhere .agents/tools/broken").success();
-    for quiet in ["README.md", ".hidden", "lib/helper", "good~", "data.json", "LICENSE"] {
+    repo.write(".agents/tools/lib.sh", "#!/bin/sh\n");
+    for quiet in ["Makefile", "README.md", ".hidden", "lib/helper", "good~", "data.json", "LICENSE"] {
         repo.write(format!(".agents/tools/{quiet}"), "{}");
     }
     let listed = repo.run(&["list", "--json"]).json();

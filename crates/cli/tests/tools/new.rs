@@ -31,7 +31,7 @@ fn a_wrapper_passes_on_the_status_and_replaces_its_command() {
         repo.run(&["new", language, "--lang", language, "--", "CODE=7", "sh", "-c", "exit $CODE"]).success();
         assert_eq!(repo.run(&["call", language]).status, 7);
     }
-    repo.run(&["new", "line", "--", "echo a | tr a b"]).success();
+    repo.run(&["new", "line", "--", "source /dev/null && echo a | tr a b"]).success();
     assert_eq!(repo.run(&["call", "line"]).success(), "b\n");
     repo.run(&["new", "ship", "--", "npm", "publish"]).success();
     assert_has(&repo.read(".agents/tools/ship"), &["# @replaces npm publish\n", "# @destructive\n"]);

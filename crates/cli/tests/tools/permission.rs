@@ -133,3 +133,16 @@ fn the_first_format_of_the_record_still_opens() {
     repo.write(path.trim(), r#"{"version": 1, "repository": "", "digests": {"tool local look": "6cabe114bf1f8dae95ad1c4fcde2a98722c9c176390c8217c47552307fb46975"}}"#);
     assert_eq!(hints(&repo, "look"), json!({"readOnlyHint": true}));
 }
+
+#[test]
+fn a_slip_in_the_settings_does_not_unmark_a_destructive_tool() {
+    let repo = repo!();
+    repo.tool("drop", &[], "touch ran");
+    for slip in ["alow = []", "[serch]", "= ="] {
+        repo.write(".agents/toolbang.toml", format!("[permissions]\ndestructive = ['drop']\n{slip}"));
+        assert_has(&repo.run(&["call", "drop"]).failure(), &["toolbang.toml:3", "--yes"]);
+    }
+    repo.write(".agents/toolbang.toml", "[permissions]\nalow = []");
+    repo.user_settings("[permissions]\ndestructive = ['drop']");
+    assert_eq!((hints(&repo, "drop"), repo.has("ran")), (json!({"destructiveHint": true}), false));
+}

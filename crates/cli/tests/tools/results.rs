@@ -55,6 +55,7 @@ fn images_are_images_and_other_bytes_are_summarised() {
         &result_of(&repo, r"printf '\211PNG\r\n\032\n'; head -c 9000000 /dev/zero").success(),
         &["9000008 bytes of binary"],
     );
+    assert_eq!(result_of(&repo, r"printf 'a.c\0b.c\0x\037y'").success(), "a.c␀b.c␀x␟y");
     assert_eq!(result_of(&repo, "echo GIF89a is a format").success(), "GIF89a is a format");
     assert_eq!(result_of(&repo, r"printf 'caf\351 au lait'").success(), "caf\u{fffd} au lait");
 }
@@ -69,6 +70,8 @@ fn secrets_are_masked_and_lookalikes_are_not() {
         ("my_api_key", "/AbCdEf/0123456789"),
         ("SIGNING_KEY", "line one 111\r\nline two 222"),
         ("DECLARED", "postgres"),
+        ("TF_VAR_clientSecret", "camel-cased"),
+        ("STRIPE_KEY", "sk_test_0123456789abcdef"),
     ];
     let harmless = [
         ("TOKENIZERS_PARALLELISM", "sometimes"),
@@ -76,6 +79,9 @@ fn secrets_are_masked_and_lookalikes_are_not() {
         ("TOKEN_FILE", "/nowhere/token"),
         ("SECRET_STORE", "/var/lib/store"),
         ("DB_PASSWORD", "changeme"),
+        ("SORT_KEY", "created_at_descending"),
+        ("CACHE_KEY", "v1-deps-0123456789abcdef"),
+        ("MAX_TOKENS", "100000000"),
         ("SHORT_TOKEN", "1234567"),
         ("REGISTRY", "http://localhost:8080/packages/@scope"),
     ];
@@ -148,4 +154,21 @@ fn memory_stays_flat_on_one_endless_line() {
     };
     let small = peak_after(1_000_000);
     assert!(peak_after(40_000_000) < small + 4096);
+}
+
+#[test]
+fn passwords_are_masked_inside_connection_strings_and_under_set_x() {
+    let mut repo = repo!();
+    let strings = [
+        "https://ghp_0123456789hidden@host/a",
+        "Server=db;Password=hidden-one;",
+        "host=db password=hidden-two",
+        "root:hidden-three@tcp(db)/x",
+    ];
+    for (index, value) in strings.iter().enumerate() {
+        repo.set(&format!("ADDRESS{index}"), value);
+    }
+    let text = result_of(repo.set("DB_PASSWORD", "it's-hidden$24"), r#"env | grep ADDRESS; set -x; : "$DB_PASSWORD""#)
+        .success();
+    assert!(!text.contains("hidden") && text.matches("[masked:").count() == 5, "{text}");
 }

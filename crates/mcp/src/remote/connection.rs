@@ -1,21 +1,22 @@
 //! One live session with another server. Every error is a phrase about that server.
 
 use std::collections::HashMap;
+use std::error::Error;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use reqwest::header::{HeaderName, HeaderValue};
 use rmcp::model::{
     CallToolRequest, CallToolRequestParams, CallToolResult, ClientCapabilities, ClientConfig, Implementation,
-    JsonObject, ProgressNotificationParam, ProtocolVersion, ServerResult, SubscriptionFilter,
+    JsonObject, PaginatedRequestParams, ProgressNotificationParam, ProtocolVersion, ServerResult, SubscriptionFilter,
 };
 use rmcp::service::{
     ClientInitializeError, ClientLifecycleMode, ClientServiceExt, NotificationContext, PeerRequestOptions,
     RunningService,
 };
-use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::async_rw::AsyncRwTransport;
-use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
+use rmcp::transport::streamable_http_client::{StreamableHttpClientTransportConfig, StreamableHttpError};
+use rmcp::transport::{DynamicTransportError, StreamableHttpClientTransport};
 use rmcp::{ClientHandler, RoleClient, ServiceError};
 use tokio::io::AsyncReadExt;
 use tokio::net::unix::pipe::Receiver;
@@ -28,6 +29,7 @@ use super::declaration::{Declaration, expand};
 use crate::{Definition, http_client, with_causes};
 
 const MAX_MESSAGE_BYTES: usize = 64 << 20;
+const MAX_PAGES: usize = 10_000;
 const STDERR_TAIL_BYTES: usize = 1500;
 
 /// How long a server that may be hung gets to take a last message.
@@ -104,7 +106,7 @@ impl Connection {
         match (opened, process) {
             (Ok(service), process) => Ok(Self { service, process: process.into() }),
             (Err(error @ ClientInitializeError::JsonRpcError(_)), _) | (Err(error), None) => {
-                Err((true, with_causes(&error)))
+                Err((true, explain(&error)))
             }
             (Err(_), Some(process)) => Err((false, process.stop().await)),
         }
@@ -133,10 +135,18 @@ impl Connection {
         if self.service.peer_info().is_some_and(|info| info.capabilities.tools.is_none()) {
             return Ok(Vec::new());
         }
-        self.service
-            .list_all_tools()
-            .await
-            .map_err(|error| format!("it did not list its tools: {}", with_causes(&error)))
+        let (mut tools, mut cursor) = (Vec::new(), None);
+        for _ in 0..MAX_PAGES {
+            let page = self.service.list_tools(Some(PaginatedRequestParams::default().with_cursor(cursor))).await;
+            let page = page.map_err(|error| format!("it did not list its tools: {}", explain(&error)))?;
+            tools.extend(page.tools);
+            // Some servers end with an empty cursor.
+            cursor = page.next_cursor.filter(|cursor| !cursor.is_empty());
+            if cursor.is_none() {
+                return Ok(tools);
+            }
+        }
+        Err(format!("its list of tools did not end within {MAX_PAGES} pages"))
     }
 
     pub(super) async fn call(
@@ -149,7 +159,7 @@ impl Connection {
         let mut news = self.service.service().progress.subscribe();
         let request = CallToolRequest::new(CallToolRequestParams::new(tool.to_owned()).with_arguments(arguments));
         let sent = self.service.send_cancellable_request(request.into(), PeerRequestOptions::no_options()).await;
-        let mut handle = sent.map_err(|error| CallError::Broken(with_causes(&error)))?;
+        let mut handle = sent.map_err(|error| CallError::Broken(explain(&error)))?;
         let mut deadline = std::pin::pin!(tokio::time::sleep(timeout));
         let failure = loop {
             tokio::select! {
@@ -165,7 +175,7 @@ impl Connection {
                     Ok(ServerResult::CallToolResult(result)) => Ok(result),
                     Ok(_) => Err(CallError::Refused("it answered with something other than a tool result".to_owned())),
                     Err(ServiceError::McpError(error)) => Err(CallError::Refused(error.message.into_owned())),
-                    Err(error) => Err(CallError::Broken(self.close().await.unwrap_or_else(|| with_causes(&error)))),
+                    Err(error) => Err(CallError::Broken(self.close().await.unwrap_or_else(|| explain(&error)))),
                 },
             }
         };
@@ -280,4 +290,22 @@ fn http_transport(
         client,
         config.max_sse_event_size(MAX_MESSAGE_BYTES).max_json_response_size(MAX_MESSAGE_BYTES),
     ))
+}
+
+/// Leaves out the Rust type names that rmcp puts before a transport's error, and adds the fix.
+fn explain(error: &(dyn Error + 'static)) -> String {
+    let mut causes = std::iter::successors(Some(error), |&error| error.source());
+    let transport = match error.downcast_ref() {
+        Some(ClientInitializeError::TransportError { error, .. }) => Some(error),
+        _ => causes.find_map(|cause| cause.downcast_ref::<DynamicTransportError>()),
+    };
+    let Some(transport) = transport else {
+        return with_causes(error);
+    };
+    let (cause, fix) = match transport.error.downcast_ref::<StreamableHttpError<reqwest::Error>>() {
+        Some(StreamableHttpError::Client(cause)) => (with_causes(cause), "check its `url`, and that it is running"),
+        Some(other) => (other.to_string(), "check its `url` and the credentials in its `headers`"),
+        None => (transport.error.to_string(), "check its `command`"),
+    };
+    format!("{cause} ({fix})")
 }

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use toolbang_tools::header::{DEFAULT_TIMEOUT, parse_timeout};
 use toolbang_tools::settings::{SettingsError, SettingsFile};
 use toolbang_tools::trust::{Subject, digest};
-use toolbang_tools::{Environment, Origin, Policy, Workspace};
+use toolbang_tools::variables::sounds_secret;
+use toolbang_tools::{Environment, Origin, Policy, Runner, Workspace};
 
 /// Leaves half of a tool's 64 characters for the tool.
 const LONGEST_NAME: usize = 30;
@@ -21,7 +22,7 @@ pub(super) struct Table {
     pub(super) command: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) args: Vec<String>,
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    #[serde(skip_serializing_if = "BTreeMap::is_empty", deserialize_with = "values_as_text")]
     pub(super) env: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) url: Option<String>,
@@ -29,6 +30,18 @@ pub(super) struct Table {
     pub(super) headers: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     timeout: Option<serde_json::Value>,
+    /// Comes along when an entry is copied from a client's config. `command` or `url` says the same.
+    #[serde(rename = "type", skip_serializing)]
+    kind: Option<String>,
+}
+
+/// People write `PORT = 8080`.
+fn values_as_text<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<BTreeMap<String, String>, D::Error> {
+    let values = BTreeMap::<String, serde_json::Value>::deserialize(deserializer)?;
+    Ok(values
+        .into_iter()
+        .map(|(name, value)| (name, value.as_str().map_or_else(|| value.to_string(), str::to_owned)))
+        .collect())
 }
 
 /// A server that some settings file declares.
@@ -53,9 +66,8 @@ impl Declaration {
     pub fn all(workspace: &Workspace, policy: &Policy) -> (Vec<Self>, Vec<SettingsError>) {
         let (mut declared, mut errors) = (Vec::<Self>::new(), Vec::new());
         for file in &policy.settings.files {
-            let tables = file.section::<BTreeMap<String, Table>>("servers").transpose();
-            for (name, table) in tables.map_err(|error| errors.push(error)).ok().flatten().unwrap_or_default() {
-                match Self::new(workspace, policy, file, name, table) {
+            for table in file.tables("servers") {
+                match table.and_then(|(name, table)| Self::new(workspace, policy, file, name, table)) {
                     Ok(server) => match declared.iter_mut().find(|earlier| earlier.name == server.name) {
                         None => declared.push(server),
                         // A repository cannot take away the user's server just by naming one the same.
@@ -86,13 +98,16 @@ impl Declaration {
         texts.flat_map(|text| references(text)).map(|reference| reference.name)
     }
 
-    /// The variables whose values go where credentials go, and so are masked.
-    pub(crate) fn secret_names(&self) -> impl Iterator<Item = &str> {
-        let sounds_secret = |(name, _): &(&String, _)| toolbang_tools::variables::sounds_secret(name);
-        let texts =
-            self.table.headers.values().chain(self.table.env.iter().filter(sounds_secret).map(|(_, value)| value));
-        let query = self.table.url.iter().filter_map(|url| Some(url.split_once('?')?.1));
-        texts.map(String::as_str).chain(query).flat_map(references).map(|reference| reference.name)
+    /// Has the `runner` mask the values that go where credentials go.
+    pub(crate) fn declare_secrets(&self, runner: &Runner) {
+        let Table { env, headers, url, .. } = &self.table;
+        let credentials = || env.iter().chain(headers).filter(|(name, _)| sounds_secret(name));
+        let query = url.iter().filter_map(|url| Some(url.split_once('?')?.1));
+        let texts = headers.values().chain(credentials().map(|(_, value)| value)).map(String::as_str).chain(query);
+        runner.declare_secrets(texts.flat_map(references).map(|reference| reference.name));
+        for (name, value) in credentials().filter(|(_, value)| !value.contains("${")) {
+            runner.declare_secret_value(name, value.trim_start_matches("Bearer ").trim_start_matches("Basic "));
+        }
     }
 
     fn new(
@@ -121,6 +136,16 @@ impl Declaration {
         let is_http = table.url.is_some() && table.command.is_none() && table.args.is_empty() && table.env.is_empty();
         if !is_stdio && !is_http {
             return Err(fault("give either `command` (with `args` and `env`) or `url` (with `headers`)"));
+        }
+        if table.kind.as_deref() == Some("sse") {
+            return Err(fault("the old SSE transport is not supported; use the server's Streamable HTTP address"));
+        }
+        if table
+            .url
+            .as_ref()
+            .is_some_and(|url| !["http://", "https://", "${"].iter().any(|start| url.starts_with(start)))
+        {
+            return Err(fault("start `url` with http:// or https://"));
         }
         let timeout = table
             .timeout

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use rmcp::model::JsonObject;
 use serde_json::Value;
 use toolbang_tools::header::{Param, Scalar, ValueType};
 use toolbang_tools::trust::digest;
@@ -62,11 +63,30 @@ impl RemoteTool {
                 name: name.clone(),
                 span: 0..0,
                 required: required.is_some_and(|names| names.iter().any(|required| required == name)),
-                value_type: ValueType::from_schema(schema).unwrap_or(ValueType::One(Scalar::String)),
+                value_type: ValueType::from_schema(plain(schema, &self.definition.input_schema))
+                    .unwrap_or(ValueType::One(Scalar::String)),
                 default: schema.get("default").cloned(),
                 description: schema["description"].as_str().unwrap_or_default().to_owned(),
             });
         let description = self.definition.description.as_deref().unwrap_or_default().to_owned();
         Header { description, params: params.collect(), ..Header::default() }
     }
+}
+
+/// Looks through references and "or null", which is how generated schemas write most parameters.
+fn plain<'a>(mut schema: &'a Value, root: &'a JsonObject) -> &'a Value {
+    const DEEPEST: usize = 8;
+    for _ in 0..DEEPEST {
+        let referred = schema["$ref"].as_str().and_then(|target| {
+            let (section, name) = target.strip_prefix("#/")?.split_once('/')?;
+            root.get(section)?.get(name)
+        });
+        let options = ["anyOf", "oneOf", "allOf"].iter().filter_map(|key| schema[key].as_array()).flatten();
+        let options: Vec<&Value> = options.filter(|option| option["type"] != "null").collect();
+        match (referred, options.as_slice()) {
+            (Some(inner), _) | (None, &[inner]) => schema = inner,
+            _ => break,
+        }
+    }
+    schema
 }

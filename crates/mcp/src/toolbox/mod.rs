@@ -155,7 +155,9 @@ impl Toolbox {
         let policy = Arc::new(Policy::with_taps(&self.workspace, &taps));
         let (declarations, errors) = Declaration::all(&self.workspace, &policy);
         let servers = declarations.into_iter().map(|declaration| {
-            self.runner.declare_secrets(declaration.secret_names().filter(|_| declaration.trusted));
+            if declaration.trusted {
+                declaration.declare_secrets(&self.runner);
+            }
             let running =
                 latest.iter().flat_map(|latest| &latest.servers).find(|server| server.declaration == declaration);
             running

@@ -136,7 +136,7 @@ fn judge(path: &Path, name: &str, metadata: &Metadata) -> Result<Option<header::
     let Parsed { header, blockers, .. } = read_top(path, metadata.len())?;
     let is_executable = metadata.mode() & 0o111 != 0;
     // Data, or a library for the scripts beside it.
-    if name.contains('.') && !is_executable && header.shebang.is_none() && header.description.is_empty() {
+    if !is_executable && header.description.is_empty() && (name.contains('.') || header.shebang.is_none()) {
         return Ok(None);
     }
     let not_executable = (!is_executable)

@@ -8,7 +8,9 @@ mod folder;
 mod layer;
 mod watch;
 
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use self::entry::Entry;
@@ -84,18 +86,15 @@ impl Catalog {
             return Err(LookupError::Unknown);
         }
         let taps = std::iter::once_with(|| Layer::taps(&self.workspace).0).flatten();
-        let mut error = LookupError::Unknown;
         for layer in self.local.iter().cloned().chain(taps).filter(|layer| layer.offers(name)) {
             let path = layer.tools_dir().join(name);
             match Entry::read(&layer, std::fs::metadata(&path), path) {
                 Entry::Tool(tool) => return Ok(tool),
-                Entry::Skipped(skipped) if matches!(error, LookupError::Unknown) => {
-                    error = LookupError::Skipped(skipped);
-                }
-                Entry::Skipped(_) | Entry::Ignored => {}
+                Entry::Skipped(skipped) => return Err(LookupError::Skipped(skipped)),
+                Entry::Ignored => {}
             }
         }
-        Err(error)
+        Err(LookupError::Unknown)
     }
 
     /// Everything. While nothing changes, this is the same `Arc` each time.
@@ -119,29 +118,36 @@ impl Catalog {
     }
 }
 
-/// The first definition of each name wins.
+/// The first definition of each name wins, even a broken one: running another script in its place would be a surprise.
 fn merge(folders: &[Folder]) -> (Vec<Arc<Tool>>, Vec<Skipped>) {
     let (mut tools, mut skipped) = (Vec::new(), Vec::new());
+    let mut broken: BTreeMap<&OsStr, &Path> = BTreeMap::new();
     for entry in folders.iter().flat_map(Folder::entries) {
         match entry {
-            Entry::Tool(tool) => tools.push(tool.clone()),
-            Entry::Skipped(file) => skipped.push((**file).clone()),
+            Entry::Tool(tool) => match broken.get(OsStr::new(&tool.name)) {
+                Some(winner) => skipped.push(hidden(tool, winner)),
+                None => tools.push(tool.clone()),
+            },
+            Entry::Skipped(file) => {
+                broken.entry(file.path.file_name().unwrap_or_default()).or_insert(file.path.as_path());
+                skipped.push((**file).clone());
+            }
             Entry::Ignored => {}
         }
     }
     tools.sort_by(|a, b| a.name.cmp(&b.name));
     tools.dedup_by(|later, winner| {
         let is_hidden = later.name == winner.name;
-        skipped.extend(is_hidden.then(|| hidden(later, winner)));
+        skipped.extend(is_hidden.then(|| hidden(later, &winner.path)));
         is_hidden
     });
     (tools, skipped)
 }
 
-fn hidden(tool: &Tool, winner: &Tool) -> Skipped {
-    let message = match (&tool.layer.origin, &winner.layer.origin) {
-        (Origin::Local, _) => format!("hidden by the nearer {}", winner.path.display()),
-        (origin, winning) => format!("`{}` of {origin} clashes with the one of {winning}, which wins", tool.name),
+fn hidden(tool: &Tool, winner: &Path) -> Skipped {
+    let message = match &tool.layer.origin {
+        Origin::Local => format!("hidden by the nearer {}", winner.display()),
+        origin => format!("`{}` of {origin} clashes with {}, which wins", tool.name, winner.display()),
     };
     Skipped { path: tool.path.clone(), problem: Problem::warning(message, "rename one of them to have both") }
 }

@@ -77,6 +77,11 @@ impl Param {
                 remarks.push(Problem::warning(message, "remove the `*` or the default").at(written.span()));
             }
         }
+        if text.trim().text.starts_with('=') {
+            let problem =
+                Problem::warning("with a space before the `=`, this is text and not a default", "remove the spaces");
+            remarks.push(problem.at(text.trim().span()));
+        }
         text.trim().text.clone_into(&mut param.description);
         Ok(param)
     }

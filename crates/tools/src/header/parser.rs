@@ -92,6 +92,12 @@ impl Parser {
         self.open = Open::Nothing;
         let header = &mut self.parsed.header;
         match tag {
+            Tag::Readonly | Tag::Destructive | Tag::Pin if is_denial(value) => {
+                header.destructive |= tag == Tag::Destructive;
+                let problem =
+                    Problem::error(format!("`{}` takes no value", word.text), "to turn it off, remove the line");
+                self.parsed.remarks.push(problem.at(value.span()));
+            }
             Tag::Readonly => header.readonly = true,
             Tag::Destructive => header.destructive = true,
             Tag::Pin => header.pinned = true,
@@ -111,11 +117,26 @@ impl Parser {
             Tag::Env | Tag::Secret => self.read_variables(value, tag == Tag::Secret),
             Tag::Replaces => header.replaces.push(Replaces { pattern: value.text.to_owned(), span: value.span() }),
         }
+        self.read_trailing_tags(tag, value);
         let header = &mut self.parsed.header;
         if header.readonly && header.destructive {
             header.readonly = false;
             let message = "a tool cannot be both `@readonly` and `@destructive`, so it counts as destructive";
             self.parsed.remarks.push(Problem::error(message, "remove one of the two").at(word.span()));
+        }
+    }
+
+    /// Each tag needs a line of its own. A `@destructive` at the end of another still counts, as that is the safe reading.
+    fn read_trailing_tags(&mut self, tag: Tag, value: Fragment<'_>) {
+        let is_prose = matches!(tag, Tag::Description | Tag::Param);
+        let words = value.text.split_whitespace().rev().take(if is_prose { 1 } else { usize::MAX });
+        let is_flag =
+            |word: &&str| ["@destructive", "@readonly", "@pin"].iter().any(|flag| flag.eq_ignore_ascii_case(word));
+        for word in words.filter(is_flag) {
+            self.parsed.header.destructive |= word.eq_ignore_ascii_case("@destructive");
+            let problem =
+                Problem::error(format!("`{word}` is not at the start of its line"), "give it a line of its own");
+            self.parsed.remarks.push(problem.at(value.span()));
         }
     }
 
@@ -163,7 +184,6 @@ impl Parser {
 
     /// Reads `NAME`, `NAME and what it is for`, or `NAME, OTHER`.
     fn read_variables(&mut self, value: Fragment<'_>, secret: bool) {
-        let is_list = !value.text.contains(|c: char| c.is_lowercase());
         let (mut word, mut rest) = value.split_word();
         while !word.text.is_empty() {
             let (required, name) = word.strip_star();
@@ -176,8 +196,11 @@ impl Parser {
                 }
                 self.parsed.header.variables.push(Variable { name: name.to_owned(), required, secret });
             }
-            let next_is_name = rest.text.starts_with(|c: char| c.is_ascii_uppercase() || c == '*');
-            if !(next_is_name && (is_list || word.text.ends_with(','))) {
+            let next = rest.split_word().0.text;
+            let is_name =
+                next.starts_with(|c: char| c.is_ascii_uppercase() || c == '*') && !next.contains(char::is_lowercase);
+            let is_list = word.text.ends_with(',') || next.contains('_') || !rest.text.contains(char::is_lowercase);
+            if !(is_name && is_list) {
                 return;
             }
             (word, rest) = rest.split_word();
@@ -207,15 +230,23 @@ impl Parser {
     }
 }
 
+fn is_denial(value: Fragment<'_>) -> bool {
+    ["false", "no", "off", "0"]
+        .iter()
+        .any(|denial| value.text.trim_start_matches(['=', ' ']).eq_ignore_ascii_case(denial))
+}
+
 fn missing_description(text: &str) -> Problem {
     if text.contains("#\0!\0") {
         Problem::error("the file is saved as UTF-16", "save it as UTF-8")
     } else if text.contains('\r') && !text.trim_end().contains('\n') {
         Problem::error("its lines end in a bare CR", "save it with LF line endings")
+    } else if let Some(start) = text.find("@desc") {
+        let fix = "put it, with its text, in a `#`, `//` or `--` comment right below the `#!` line, before any code";
+        Problem::error("no `@description` in the comment header; the one here does not count", fix)
+            .at(start..start + "@desc".len())
     } else {
-        Problem::error(
-            "no `@description` in the comment header",
-            "add `# @description What it does` below the `#!` line",
-        )
+        let fix = "add a comment `@description What it does` right below the `#!` line";
+        Problem::error("no `@description` in the comment header", fix)
     }
 }

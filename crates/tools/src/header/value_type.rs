@@ -52,11 +52,16 @@ impl ValueType {
 
     /// The type that a JSON Schema describes, where it is one of ours.
     pub fn from_schema(schema: &Value) -> Option<Self> {
+        // A type may be a list such as `["integer", "null"]`.
+        fn type_of(schema: &Value) -> Option<&str> {
+            let mut listed = schema["type"].as_array().into_iter().flatten().filter(|name| *name != "null");
+            listed.next().filter(|_| listed.next().is_none()).unwrap_or(&schema["type"]).as_str()
+        }
         let scalar = |schema: &Value| match serde_json::from_value(schema["enum"].clone()) {
             Ok(choices) => Some(Scalar::Choice(choices)),
-            Err(_) => Scalar::parse(schema["type"].as_str()?),
+            Err(_) => Scalar::parse(type_of(schema)?),
         };
-        if schema["type"] == "array" {
+        if type_of(schema) == Some("array") {
             Some(Self::Array(scalar(&schema["items"])))
         } else {
             scalar(schema).map(Self::One)
@@ -91,7 +96,10 @@ impl Scalar {
             // `(a|b)` is how prose lists choices.
             _ if word.contains('|') && !word.starts_with(['(', '[', '<', '{']) => {
                 let mut seen = std::collections::HashSet::new();
-                let choices = word.split('|').filter(|choice| !choice.is_empty() && seen.insert(*choice));
+                let choices = word
+                    .split('|')
+                    .map(|choice| choice.trim_matches(['"', '\'']))
+                    .filter(|choice| !choice.is_empty() && seen.insert(*choice));
                 let choices: Vec<String> = choices.map(str::to_owned).collect();
                 return (!choices.is_empty()).then_some(Self::Choice(choices));
             }
@@ -126,6 +134,10 @@ impl Scalar {
             | (Self::Boolean, Value::Bool(_))
             | (Self::Object, Value::Object(_)) => return Ok(value),
             (Self::String, _) => exact_text(&value).map(Value::String),
+            (Self::Choice(choices), Value::Number(number)) if number.is_f64() => {
+                let mut equal = choices.iter().filter(|choice| choice.parse().ok() == number.as_f64());
+                equal.next().filter(|_| equal.next().is_none()).map(|choice| choice.as_str().into())
+            }
             (Self::Choice(choices), _) => exact_text(&value).filter(|text| choices.contains(text)).map(Value::String),
             (Self::Integer, Value::Number(number)) => whole(number),
             (Self::Integer, Value::String(text)) => parse_number(text).as_ref().and_then(whole),
@@ -135,7 +147,7 @@ impl Scalar {
             _ => None,
         };
         converted.ok_or_else(|| match self {
-            Self::Choice(choices) => mismatch(&format!("one of {}", choices.join(", ")), &value),
+            Self::Choice(choices) => mismatch(&format!("one of the strings {}", choices.join(", ")), &value),
             Self::Boolean => mismatch("true or false", &value),
             Self::Integer | Self::Object => mismatch(&format!("an {}", self.json_type()), &value),
             Self::String | Self::Number => mismatch(&format!("a {}", self.json_type()), &value),

@@ -28,6 +28,10 @@ pub(super) struct Cleaner {
     line: Vec<u8>,
     /// How long the unfinished line is, counting what was passed on.
     line_length: usize,
+    /// How much of the output `line_length` has taken in. It catches up only when it is needed.
+    measured: usize,
+    /// How much text has come since the last NUL.
+    since_nul: usize,
     /// The cursor is back at the start, so the next text replaces the line.
     returned: bool,
     /// How many bytes were seen that text does not hold.
@@ -47,6 +51,7 @@ impl Cleaner {
     /// Appends to `out` what can no longer change.
     pub(super) fn push(&mut self, mut input: &[u8], out: &mut Vec<u8>) {
         out.append(&mut self.line);
+        self.measured = out.len();
         while !input.is_empty() {
             let used = match self.state {
                 State::Text => self.read_text(input, out),
@@ -54,7 +59,7 @@ impl Cleaner {
             };
             input = &input[used..];
         }
-        if self.can_redraw() {
+        if self.can_redraw(out) {
             self.line.extend(out.drain(out.len() - self.line_length..));
         }
     }
@@ -68,7 +73,12 @@ impl Cleaner {
         &self.line
     }
 
-    fn can_redraw(&self) -> bool {
+    fn can_redraw(&mut self, out: &[u8]) -> bool {
+        let fresh = &out[std::mem::replace(&mut self.measured, out.len())..];
+        self.line_length = match memchr::memrchr(b'\n', fresh) {
+            Some(newline) => fresh.len() - newline - 1,
+            None => self.line_length.saturating_add(fresh.len()),
+        };
         self.line_length <= LONGEST_REDRAWN_LINE
     }
 
@@ -76,14 +86,16 @@ impl Cleaner {
     fn read_text(&mut self, input: &[u8], out: &mut Vec<u8>) -> usize {
         let length = plain_length(input);
         self.write(&input[..length], out);
+        self.since_nul = self.since_nul.saturating_add(length);
         match input.get(length) {
             None => return length,
             Some(&ESCAPE) => self.state = State::Escape,
             Some(b'\r') => self.returned = true,
             Some(&BACKSPACE) => self.erase_character(out),
-            Some(0) => {
-                self.junk += 1;
-                self.write("\u{fffd}".as_bytes(), out);
+            // These separate names and fields, so they are shown, as their Unicode pictures.
+            Some(&separator @ (0 | 0x1c..=0x1f)) => {
+                self.junk += u64::from(separator == 0 && std::mem::take(&mut self.since_nul) < 2);
+                self.write(&[0xe2, 0x90, 0x80 + separator], out);
             }
             Some(&BELL | 0x0b | 0x0c) => {}
             Some(_) => self.junk += 1,
@@ -91,31 +103,31 @@ impl Cleaner {
         length + 1
     }
 
+    #[inline]
     fn write(&mut self, text: &[u8], out: &mut Vec<u8>) {
         let Some(&first) = text.first() else { return };
         if std::mem::take(&mut self.returned) && first != b'\n' {
-            if self.can_redraw() {
-                out.truncate(out.len() - self.line_length);
+            if self.can_redraw(out) {
+                self.erase(self.line_length, out);
             } else {
                 out.push(b'\n');
             }
-            self.line_length = 0;
         }
         out.extend_from_slice(text);
-        self.line_length = match memchr::memrchr(b'\n', text) {
-            Some(newline) => text.len() - newline - 1,
-            None => self.line_length.saturating_add(text.len()),
-        };
     }
 
     fn erase_character(&mut self, out: &mut Vec<u8>) {
-        while self.can_redraw() && !self.returned && self.line_length > 0 {
-            self.line_length -= 1;
-            let is_continuation = out.pop().is_some_and(|byte| byte & 0xc0 == 0x80);
-            if !is_continuation {
-                break;
-            }
+        if !self.returned && self.can_redraw(out) {
+            let line = &out[out.len() - self.line_length..];
+            let continuation_bytes = line.iter().rev().take_while(|&byte| byte & 0xc0 == 0x80).count();
+            self.erase(line.len().min(continuation_bytes + 1), out);
         }
+    }
+
+    fn erase(&mut self, bytes: usize, out: &mut Vec<u8>) {
+        out.truncate(out.len() - bytes);
+        self.line_length -= bytes;
+        self.measured = out.len();
     }
 
     /// Takes bytes until the sequence ends. One that cannot be part of it is left to be read as text.
@@ -154,8 +166,17 @@ fn is_control(byte: u8) -> bool {
 
 /// How many bytes come before the first control byte.
 fn plain_length(input: &[u8]) -> usize {
-    // Without an early exit inside a block, the compiler tests all its bytes at once.
-    let is_plain = |block: &&[u8; 16]| !block.iter().fold(false, |found, &byte| found | is_control(byte));
-    let skipped = 16 * input.as_chunks::<16>().0.iter().take_while(is_plain).count();
-    skipped + input[skipped..].iter().take_while(|&&byte| !is_control(byte)).count()
+    let (blocks, rest) = input.as_chunks::<16>();
+    for (index, block) in blocks.iter().enumerate() {
+        // Without an early exit inside a block, the compiler tests all its bytes at once.
+        let mut controls = [0; 16];
+        for (control, &byte) in controls.iter_mut().zip(block) {
+            *control = u8::from(is_control(byte));
+        }
+        let controls = u128::from_le_bytes(controls);
+        if controls != 0 {
+            return 16 * index + controls.trailing_zeros() as usize / 8;
+        }
+    }
+    16 * blocks.len() + rest.iter().take_while(|&&byte| !is_control(byte)).count()
 }

@@ -2,6 +2,7 @@
 
 use std::io::{self, PipeWriter};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::task::Poll;
 use std::time::Duration;
 
 use rustix::process::{self, Pid, Signal, WaitOptions};
@@ -58,10 +59,12 @@ impl Group {
 
     /// Waits for the leader.
     pub(super) async fn exit(&mut self) -> Ending {
-        if let Some(notice) = &self.exit_notice {
-            // Should it fail, the loop below finds the exit all the same.
-            let _ = notice.readable().await;
-        }
+        // Looking on every poll finds the exit as soon as the pipes close, without another turn of the event loop.
+        std::future::poll_fn(|context| match (self.poll_exit(), &self.exit_notice) {
+            (None, Some(notice)) => notice.poll_read_ready(context).map(drop),
+            _ => Poll::Ready(()),
+        })
+        .await;
         let mut exits = None;
         loop {
             if let Some(ending) = self.poll_exit() {

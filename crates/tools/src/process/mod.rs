@@ -122,16 +122,18 @@ pub async fn run(
     let stop = cancel.child_token();
     let mut life = pin!(child.finish(&stop));
     let ending = tokio::select! {
-        biased;
-        relayed = &mut relay => {
-            if relayed.is_err() {
-                stop.cancel();
-            }
-            let ending = life.await;
-            return relayed.map(|()| ending).map_err(RunError::Output);
-        }
-        ending = &mut life => ending,
-    };
+           biased;
+           relayed = &mut relay => {
+               if relayed.is_err() {
+                   stop.cancel();
+               }
+               let ending = life.await;
+               let pipes = relayed.map_err(RunError::Output)?;
+    crate::afterwards(|| drop(pipes));
+    return Ok(ending);
+           }
+           ending = &mut life => ending,
+       };
     let drain = async {
         tokio::time::sleep(DRAIN).await;
         drained.cancel();
@@ -140,7 +142,7 @@ pub async fn run(
     };
     tokio::select! {
         biased;
-        relayed = relay => relayed.map(|()| ending).map_err(RunError::Output),
+        relayed = relay => relayed.map(|_| ending).map_err(RunError::Output),
         () = drain => Ok(ending),
     }
 }

@@ -6,7 +6,6 @@ use tokio::net::unix::pipe::Receiver;
 use tokio_util::sync::CancellationToken;
 
 use super::{Sink, Stream};
-use crate::afterwards;
 
 /// Most tools say little. Once a read fills this, reads and the pipe grow to the larger size.
 const FIRST_CHUNK: usize = 4 * 1024;
@@ -15,7 +14,13 @@ const LARGE_CHUNK: usize = 256 * 1024;
 const STREAMS: [Stream; 2] = [Stream::Stdout, Stream::Stderr];
 
 /// Reads until both pipes close or `drained` fires. What is in them by then is still passed on.
-pub(super) async fn relay(pipes: [Receiver; 2], sink: &mut impl Sink, drained: &CancellationToken) -> io::Result<()> {
+///
+/// Returns the pipes if they closed, for the caller to drop when it has time.
+pub(super) async fn relay(
+    pipes: [Receiver; 2],
+    sink: &mut impl Sink,
+    drained: &CancellationToken,
+) -> io::Result<Option<[Receiver; 2]>> {
     let mut is_open = [true; 2];
     let mut buffer = Vec::with_capacity(FIRST_CHUNK);
     while is_open.contains(&true) && !drained.is_cancelled() {
@@ -44,10 +49,9 @@ pub(super) async fn relay(pipes: [Receiver; 2], sink: &mut impl Sink, drained: &
         }
     }
     if is_open.contains(&true) {
-        return hand_over(pipes, sink).await;
+        return hand_over(pipes, sink).await.map(|()| None);
     }
-    afterwards(|| drop(pipes));
-    Ok(())
+    Ok(Some(pipes))
 }
 
 /// A child in the background still has a pipe, and would die of SIGPIPE if we closed it. What it writes is discarded.

@@ -41,10 +41,11 @@ impl Spawner {
         Self { inherited, spare: Mutex::default() }
     }
 
-    /// `whole_input`, of at most [`SURE_PIPE_CAPACITY`] bytes, is waiting when the process starts.
+    /// `whole_input`, of at most [`SURE_PIPE_CAPACITY`] bytes, is written at once.
     pub(super) async fn start(&self, command: &Command, whole_input: Option<&[u8]>) -> io::Result<Started> {
         let spare = || self.spare.lock().unwrap_or_else(PoisonError::into_inner);
         let Pipes { stdin: (stdin, mut writer), stdout, stderr } = spare().take().map_or_else(Pipes::new, Ok)?;
+        let group = Group::start(command, &self.inherited, [stdin.as_fd(), stdout.1.as_fd(), stderr.1.as_fd()]).await?;
         let sender = if let Some(input) = whole_input {
             writer.write_all(input)?;
             drop(writer);
@@ -52,7 +53,6 @@ impl Spawner {
         } else {
             Some(Sender::from_owned_fd_unchecked(nonblocking(writer)?)?)
         };
-        let group = Group::start(command, &self.inherited, [stdin.as_fd(), stdout.1.as_fd(), stderr.1.as_fd()]).await?;
         *spare() = Pipes::new().ok();
         Ok(Started { group, stdin: sender, outputs: [stdout.0, stderr.0] })
     }

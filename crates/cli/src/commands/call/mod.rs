@@ -77,6 +77,7 @@ async fn call(args: &Args, toolbox: &Toolbox) -> anyhow::Result<i32> {
     let is_destructive = offer.class(&toolbox.policy()) == Class::Destructive;
     let call = Call::new(offer, given).map_err(anyhow::Error::msg)?;
     if is_destructive && !args.yes {
+        toolbox.policy().notices.iter().for_each(terminal::warning);
         confirm(&call)?;
     }
     // Until here, a signal ends us at once, which is right: nothing has started.

@@ -30,6 +30,7 @@ pub(super) fn examine(
     problems.extend(blockers.into_iter().filter(|blocker| Some(blocker) != reason).chain(remarks));
     problems.extend(encoding(&header, text));
     if let Some(shebang) = &header.shebang
+        && !shebang.has_variables()
         && workspace.environment.find_program(shebang.interpreter(), &workspace.top).is_none()
     {
         let message = format!("the interpreter `{}` is not on this machine's PATH", shebang.interpreter());
@@ -152,7 +153,7 @@ fn prose_that_could_be_typed(param: &Param) -> Option<Problem> {
 fn inputs(header: &Header, text: &str) -> Vec<Problem> {
     let ScriptInputs { variables: reads, mut arguments } = tool_inputs(header, text);
     if !header.is_shell() {
-        let reads = ["sys.argv[1", "process.argv[2", "process.argv.slice(2", "ARGV[0"]
+        let reads = ["sys.argv[1", "process.argv[2", "process.argv.slice(2", "ARGV[0", ".parse_args()"]
             .iter()
             .flat_map(|read| text.match_indices(read));
         arguments.extend(reads.map(|(start, read)| start..start + read.len()));
