@@ -17,6 +17,8 @@ const MASK_START: &str = "[masked:";
 pub(crate) enum ChangeError {
     #[error("it does not exist. Create it with `write`")]
     Missing,
+    #[error("that names a folder. Give the path of a file; missing folders are created for it")]
+    Folder,
     #[error("it is not an ordinary file of at most 16 MiB")]
     Unsuitable,
     #[error("it is not UTF-8 text. Change it with `shell`")]
@@ -31,6 +33,8 @@ pub(crate) enum ChangeError {
     Ambiguous(usize),
     #[error("`{MASK_START}...]` stands for a secret, and writing it would destroy the real value. `edit` around it")]
     Masked,
+    #[error("that would change part of a secret. Add nearby text to `old`, and leave out `{MASK_START}...]`")]
+    InSecret,
     #[error("someone else has just changed it. `view` it again")]
     Raced,
     #[error(transparent)]
@@ -49,9 +53,14 @@ impl Change {
         Ok(Self { path: path.to_owned(), before: read(path)?, after: content.to_owned() })
     }
 
-    pub(super) fn edit(path: &Path, old: &str, new: &str, all: bool) -> Result<Self, ChangeError> {
+    pub(super) fn edit(path: &Path, old: &str, new: &str, all: bool, secrets: &Secrets) -> Result<Self, ChangeError> {
         let before = read(path)?.ok_or(ChangeError::Missing)?;
+        // The edit must mean the same in the text that `view` shows: what is left of a changed secret is not masked.
+        let shown = replace(&secrets.mask(&before), &secrets.mask(old), &secrets.mask(new), all)?;
         let after = replace(&before, old, new, all)?;
+        if secrets.occur_in(before.as_bytes()) && secrets.mask(&after) != shown {
+            return Err(ChangeError::InSecret);
+        }
         Ok(Self { path: path.to_owned(), before: Some(before), after })
     }
 
@@ -62,10 +71,10 @@ impl Change {
         if adds_mask && secrets.occur_in(before.as_bytes()) { Err(ChangeError::Masked) } else { Ok(self) }
     }
 
-    /// The hunks of a unified diff.
-    pub(super) fn diff(&self) -> String {
-        let diff =
-            TextDiff::configure().timeout(DIFF_TIME).diff_lines(self.before.as_deref().unwrap_or(""), &self.after);
+    /// The hunks of a unified diff. Masking comes first, because a hunk may hold only some lines of a secret.
+    pub(super) fn diff(&self, secrets: &Secrets) -> String {
+        let (before, after) = (secrets.mask(self.before.as_deref().unwrap_or_default()), secrets.mask(&self.after));
+        let diff = TextDiff::configure().timeout(DIFF_TIME).diff_lines(before.as_str(), after.as_str());
         diff.unified_diff().context_radius(2).missing_newline_hint(false).to_string()
     }
 
@@ -85,6 +94,9 @@ fn read(path: &Path) -> Result<Option<String>, ChangeError> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
         metadata => metadata?,
     };
+    if metadata.is_dir() {
+        return Err(ChangeError::Folder);
+    }
     if !metadata.is_file() || metadata.len() > MAX_ARGUMENT_BYTES as u64 {
         return Err(ChangeError::Unsuitable);
     }

@@ -31,16 +31,20 @@ pub(super) fn prepare_view(given: &Given, toolbox: &Toolbox) -> Result<Prepared,
 
 pub(super) fn prepare_change(tool: Builtin, given: &Given, toolbox: &Toolbox) -> Result<Prepared, String> {
     let (name, place) = (given.text("path"), locate(given, toolbox)?);
+    // Resolving a path drops the ending that makes it a folder's.
+    if name == "~" || matches!(name.trim_end().rsplit('/').next(), Some("" | "." | "..")) {
+        return Err(unchanged(name, &ChangeError::Folder).text);
+    }
+    let secrets = toolbox.runner().secrets();
     let change = if tool == Builtin::Write {
         Change::write(&place.path, given.text("content"))
     } else {
         let all = given.0.get("all").is_some_and(|all| all == true);
-        Change::edit(&place.path, given.text("old"), given.text("new"), all)
+        Change::edit(&place.path, given.text("old"), given.text("new"), all, &secrets)
     };
-    let secrets = toolbox.runner().secrets();
     let (action, diff) = match change.and_then(|change| change.keeping(&secrets)) {
         Ok(change) => {
-            let diff = secrets.mask(&change.diff());
+            let diff = change.diff(&secrets);
             // A diff's context would show the model a file that `view` asks about.
             let report = if tool == Builtin::Edit && place.zone == Zone::Open {
                 format!("Edited {name}:\n{}", abbreviate(&diff, REPORTED_DIFF_CHARS))

@@ -177,8 +177,8 @@ impl Action {
             Self::Shell { command, timeout, variables } => {
                 toolbox.runner().shell(&command, variables, timeout, observer).await
             }
-            Self::View { path, offset, limit } => match view::page(&path, offset, limit) {
-                Ok(page) => Reply::success(toolbox.runner().secrets().mask(&page)),
+            Self::View { path, offset, limit } => match view::page(&path, offset, limit, &toolbox.runner().secrets()) {
+                Ok(page) => Reply::success(page),
                 Err(error) => {
                     Reply::failure(format!("Cannot read {}: {error}.", toolbox.workspace().relative(&path).display()))
                 }

@@ -1,23 +1,27 @@
 //! `view`: a page of a file, or the entries of a folder.
 //!
 //! A page is the file's own text with no line numbers in it, so that any part can be copied into an `edit`.
+//! Secrets are masked before anything is cut, because a part of one would not be recognised. A line that is longer
+//! than a page counts as several, so that `offset` reaches all of it.
 
+use std::collections::VecDeque;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::Path;
 
-use toolbang_tools::output;
+use toolbang_tools::Secrets;
+use toolbang_tools::output::{self, Masker};
 
 /// With its notice, a page is within the limits of any other result.
 const MAX_BYTES: usize = output::MAX_BYTES - 200;
 const MAX_LINES: u64 = output::MAX_LINES as u64 - 1;
 
 /// The lines from `offset` (counted from 1), at most `limit` of them.
-pub(super) fn page(path: &Path, offset: u64, limit: Option<u64>) -> io::Result<String> {
+pub(super) fn page(path: &Path, offset: u64, limit: Option<u64>, secrets: &Secrets) -> io::Result<String> {
     let (offset, limit) = (offset.max(1), limit.unwrap_or(MAX_LINES).clamp(1, MAX_LINES));
     let metadata = path.metadata()?;
     if metadata.is_dir() {
-        return read_page(Cursor::new(entries(path)?), offset, limit);
+        return read_page(Cursor::new(secrets.mask(&entries(path)?)), offset, limit);
     }
     if !metadata.is_file() {
         return Err(io::Error::other("it is a pipe or a device, not a file"));
@@ -26,7 +30,38 @@ pub(super) fn page(path: &Path, offset: u64, limit: Option<u64>) -> io::Result<S
     if file.fill_buf()?.contains(&0) {
         return Ok(format!("[A binary file of {} bytes.]", metadata.len()));
     }
-    read_page(file, offset, limit)
+    read_page(
+        BufReader::new(Masked { source: file, masker: Masker::new(secrets), ready: VecDeque::new() }),
+        offset,
+        limit,
+    )
+}
+
+/// Reads `source` with its secrets masked.
+struct Masked<'a, R> {
+    source: R,
+    masker: Masker<'a>,
+    ready: VecDeque<u8>,
+}
+
+impl<R: BufRead> Read for Masked<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while self.ready.is_empty() {
+            let mut masked = Vec::new();
+            let input = self.source.fill_buf()?;
+            let length = input.len();
+            self.masker.push(input, &mut masked);
+            self.source.consume(length);
+            if length == 0 {
+                self.masker.finish(&mut masked);
+                if masked.is_empty() {
+                    break;
+                }
+            }
+            self.ready = masked.into();
+        }
+        self.ready.read(buffer)
+    }
 }
 
 fn entries(folder: &Path) -> io::Result<String> {
@@ -40,33 +75,45 @@ fn entries(folder: &Path) -> io::Result<String> {
 }
 
 fn read_page(mut reader: impl BufRead, offset: u64, limit: u64) -> io::Result<String> {
-    let mut passed = 0;
-    while passed + 1 < offset && reader.skip_until(b'\n')? > 0 {
-        passed += 1;
-    }
-    let mut page = Vec::new();
-    let mut next = offset;
-    let mut notice = None;
-    while notice.is_none() && !reader.fill_buf()?.is_empty() {
-        let line_start = page.len();
-        if next - offset < limit {
-            reader.by_ref().take((MAX_BYTES + 1 - line_start) as u64).read_until(b'\n', &mut page)?;
+    let (mut page, mut line) = (Vec::new(), Vec::new());
+    let mut last = 0;
+    while read_line(&mut reader, &mut line)? {
+        if last + 1 >= offset {
+            if last + 1 - offset == limit || page.len() + line.len() > MAX_BYTES {
+                let (text, next) = (String::from_utf8_lossy(&page), last + 1);
+                return Ok(if text.ends_with('\n') {
+                    format!("{text}[Lines {offset} to {last}. Go on with offset={next}.]")
+                } else {
+                    format!(
+                        "{text}\n[This line is longer than a page, and counts as several. Go on with offset={next}.]"
+                    )
+                });
+            }
+            page.append(&mut line);
         }
-        if page.len() > MAX_BYTES && line_start == 0 {
-            // Cutting between words keeps a secret in one piece, where masking finds it.
-            page.truncate(page.iter().rposition(|byte| b" \t,;\"'".contains(byte)).unwrap_or(MAX_BYTES));
-            notice = Some(format!("\n[Line {next} is too long and was cut. The next is at offset={}.]", next + 1));
-        } else if page.len() > MAX_BYTES || page.len() == line_start {
-            page.truncate(line_start);
-            notice = Some(format!("[Lines {offset} to {}. Go on with offset={next}.]", next - 1));
-        }
-        next += 1;
+        last += 1;
     }
-    Ok(match (page.is_empty(), passed) {
-        (true, 0) if notice.is_none() => "[Empty.]".to_owned(),
-        (true, _) if notice.is_none() => format!("[There is no line {offset}: the last is {passed}.]"),
-        _ => String::from_utf8_lossy(&page).into_owned() + &notice.unwrap_or_default(),
+    Ok(match last {
+        0 => "[Empty.]".to_owned(),
+        _ if page.is_empty() => format!("[There is no line {offset}: the last is {last}.]"),
+        _ => String::from_utf8_lossy(&page).into_owned(),
     })
+}
+
+/// Replaces `line` by the next one, or by as many of its characters as fill a page. Gives `false` at the end.
+fn read_line(reader: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<bool> {
+    /// The most bytes that follow the first of a UTF-8 character.
+    const CHARACTER_TAIL: usize = 3;
+    line.clear();
+    reader.by_ref().take((MAX_BYTES - CHARACTER_TAIL) as u64).read_until(b'\n', line)?;
+    while line.len() < MAX_BYTES
+        && !line.ends_with(b"\n")
+        && let Some(&byte @ 0x80..0xc0) = reader.fill_buf()?.first()
+    {
+        line.push(byte);
+        reader.consume(1);
+    }
+    Ok(!line.is_empty())
 }
 
 #[cfg(test)]
@@ -89,7 +136,7 @@ mod tests {
     fn a_page_holds_whole_lines_unless_one_alone_is_too_long() {
         let text = format!("short\n{}\nlast\n", "word ".repeat(MAX_BYTES));
         assert_eq!(shown(&text, 1, 9), "short\n[Lines 1 to 1. Go on with offset=2.]");
-        assert!(shown(&text, 2, 9).ends_with("word\n[Line 2 is too long and was cut. The next is at offset=3.]"));
-        assert_eq!(shown(&text, 3, 9), "last\n");
+        assert!(shown(&text, 2, 9).ends_with("counts as several. Go on with offset=3.]"));
+        assert!(shown(&text, 7, 9).ends_with("word \nlast\n"));
     }
 }

@@ -58,6 +58,10 @@ impl ProviderError {
         Self::passing("the reply stalled")
     }
 
+    pub(super) fn ended_early() -> Self {
+        Self::passing("the stream ended before the reply was complete")
+    }
+
     pub(super) fn fatal(message: impl Into<String>) -> Self {
         Self { message: message.into(), kind: Kind::Final }
     }
@@ -92,6 +96,7 @@ impl ProviderError {
         use genai::webc::Error as Web;
         match error {
             Genai::HttpError { status, body, headers, .. }
+            | Genai::WebModelCall { webc_error: Web::ResponseFailedStatus { status, body, headers }, .. }
             | Genai::WebAdapterCall { webc_error: Web::ResponseFailedStatus { status, body, headers }, .. } => {
                 Self::from_status(*status, body, headers)
             }
@@ -101,11 +106,27 @@ impl ProviderError {
                 None if error.is::<genai::webc::StreamTimeout>() => Self::stalled(),
                 None => Self::passing(with_causes(error.as_ref())),
             },
-            Genai::WebAdapterCall { webc_error: Web::Reqwest(error), .. } => Self::passing(with_causes(error)),
+            Genai::WebAdapterCall { webc_error: Web::Reqwest(error), .. }
+            | Genai::WebModelCall { webc_error: Web::Reqwest(error), .. } => Self::passing(with_causes(error)),
+            // What had looked like no stream was one that closed after its keep-alives.
+            Genai::WebModelCall { webc_error: Web::ResponseFailedNotJson { content_type, .. }, .. }
+                if content_type.starts_with("text/event-stream") =>
+            {
+                Self::ended_early()
+            }
+            Genai::WebModelCall { webc_error, .. } => Self::not_a_reply(&webc_error.to_string()),
             Genai::ChatResponse { body, .. } => Self::in_stream(&body.to_string()),
             Genai::StreamParse { serde_error, .. } => Self::in_stream(&format!("unreadable reply: {serde_error}")),
             other => Self::fatal(other.to_string()),
         }
+    }
+
+    /// The status was a success, and the body is an error or something else altogether.
+    pub(super) fn not_a_reply(body: &str) -> Self {
+        if names_overflow(body) {
+            return Self::overflow(explanation(body));
+        }
+        Self::fatal(format!("the answer is not a model's reply (check the address): {}", explanation(body)))
     }
 
     fn in_stream(body: &str) -> Self {

@@ -1,10 +1,14 @@
 //! A request goes to a model, and a whole reply or one clear error comes back.
 //!
-//! genai speaks the protocols. This module adds what it leaves out: retries, a deadline for a silent stream, and the
-//! difference between a reply that ended and one that was cut. No genai type leaves it.
+//! genai speaks the protocols. This module adds what it leaves out: retries, a deadline for a silent stream, the
+//! difference between a reply that ended and one that was cut, and the many dialects of chat completions. No genai
+//! type leaves it.
 
+mod calls;
+mod chat;
 mod endpoint;
 mod failure;
+mod frames;
 mod model;
 mod reply;
 mod request;
@@ -15,21 +19,22 @@ use std::time::Duration;
 
 use futures::StreamExt;
 use genai::adapter::AdapterKind;
-use genai::chat::{ChatOptions, ChatStreamEvent, ReasoningEffort};
+use genai::chat::{ChatOptions, ChatRequest, ChatStreamEvent, ReasoningEffort, StreamEnd};
 use genai::resolver::AuthData;
 use genai::{Headers, ModelIden, ServiceTarget};
-use serde_json::json;
-use tokio::time::{Instant, timeout_at};
+use serde_json::{Value, json};
+use tokio::time::{Instant, timeout, timeout_at};
 use toolbang_mcp::http_client;
 use toolbang_tools::Environment;
 
+use self::chat::ChatReply;
 use self::endpoint::Endpoint;
 pub use self::endpoint::SetupError;
 pub use self::failure::ProviderError;
+use self::frames::Frames;
 use self::model::Dialect;
 pub use self::model::{Model, Provider, UnknownModel};
 pub(crate) use self::reply::Completion;
-use self::reply::ReasoningDetails;
 pub(crate) use self::request::Request;
 use crate::event::Event;
 
@@ -43,6 +48,8 @@ pub struct Client {
     link: Link,
     /// Cleared once the model has turned an image down.
     takes_images: Cell<bool>,
+    /// Cleared once the endpoint has turned out to answer in plain JSON.
+    streams: Cell<bool>,
 }
 
 /// The bounds on one reply.
@@ -55,7 +62,12 @@ pub(crate) struct ReplyLimits {
 impl Client {
     /// Prepares to talk to `model`, without contacting it.
     pub fn new(model: Model, environment: &Environment) -> Result<Self, SetupError> {
-        Ok(Self { link: Link::new(model.provider, environment)?, model, takes_images: Cell::new(true) })
+        Ok(Self {
+            link: Link::new(model.provider, environment)?,
+            model,
+            takes_images: Cell::new(true),
+            streams: Cell::new(true),
+        })
     }
 
     /// The model at the other end.
@@ -100,29 +112,100 @@ impl Client {
         limits: ReplyLimits,
         report: &impl Fn(Event<'_>),
     ) -> Result<Completion, ProviderError> {
-        let adapter = self.adapter();
         let author = self.model.to_string();
-        let target = ServiceTarget {
-            endpoint: self.link.base(),
-            auth: self.link.chat_auth(),
-            model: ModelIden::new(adapter, self.model.name.as_str()),
+        let encoded = || request.encode(&author, with_images);
+        let streamed = if self.streams.get() { self.streamed(encoded(), limits, report).await? } else { None };
+        let end = if let Some(end) = streamed {
+            end
+        } else {
+            // genai does not hand over a body that is no stream, so the first such reply is asked for twice.
+            let end = self.whole(encoded(), limits).await?;
+            self.streams.set(false);
+            for text in end.captured_texts().into_iter().flatten().filter(|text| !text.is_empty()) {
+                report(Event::TextDelta(text));
+            }
+            end
         };
-        let details = Arc::new(ReasoningDetails::default());
-        let options = self.options(limits, &details);
-        let response = self.link.genai.exec_chat_stream(target, request.encode(&author, with_images), Some(&options));
+        reply::decode(end, self.adapter(), author)
+    }
+
+    /// Gives `None` if the endpoint answered with something other than a stream.
+    async fn streamed(
+        &self,
+        request: ChatRequest,
+        limits: ReplyLimits,
+        report: &impl Fn(Event<'_>),
+    ) -> Result<Option<StreamEnd>, ProviderError> {
+        let frames = Arc::new(Frames::default());
+        let options = self.options(limits).with_raw_frame_sink_arc(frames.clone());
+        let response = self.link.genai.exec_chat_stream(self.target(), request, Some(&options));
         let mut stream = response.await.map_err(|error| ProviderError::from_genai(&error))?.stream;
+        let mut chat = self.speaks_chat().then(ChatReply::default);
         let next_deadline = || Instant::now() + limits.stall_timeout * KEEP_ALIVE_FACTOR;
         let mut deadline = next_deadline();
-        while let Some(event) = timeout_at(deadline, stream.next()).await.map_err(|_| ProviderError::stalled())? {
-            match event.map_err(|error| ProviderError::from_genai(&error))? {
-                ChatStreamEvent::Heartbeat => continue,
-                ChatStreamEvent::Chunk(chunk) => report(Event::TextDelta(&chunk.content)),
-                ChatStreamEvent::End(end) => return reply::decode(end, adapter, author, details.take()),
-                _ => {}
+        let end = loop {
+            let event = timeout_at(deadline, stream.next()).await.map_err(|_| ProviderError::stalled())?;
+            for frame in frames.take() {
+                if let Some(text) = chat.as_mut().map(|chat| chat.add(&frame)).filter(|text| !text.is_empty()) {
+                    report(Event::TextDelta(text));
+                }
+            }
+            match event {
+                None => break None,
+                Some(Ok(ChatStreamEvent::End(end))) => break Some(end),
+                Some(Ok(ChatStreamEvent::Heartbeat)) => continue,
+                Some(Ok(ChatStreamEvent::Chunk(chunk))) if chat.is_none() => report(Event::TextDelta(&chunk.content)),
+                // genai takes `"error": null` for an error.
+                Some(Ok(_) | Err(genai::Error::ChatResponse { body: Value::Null, .. })) => {}
+                Some(Err(error)) => return Err(ProviderError::from_genai(&error)),
             }
             deadline = next_deadline();
+        };
+        match (chat, end) {
+            _ if frames.were_no_stream() => Ok(None),
+            (Some(chat), end) if end.is_some() || chat.is_finished() => Ok(Some(self.end_of(chat))),
+            (None, Some(end)) => Ok(Some(end)),
+            _ => Err(ProviderError::ended_early()),
         }
-        Err(reply::ended_early())
+    }
+
+    async fn whole(&self, request: ChatRequest, limits: ReplyLimits) -> Result<StreamEnd, ProviderError> {
+        let options = self.options(limits).with_capture_raw_body(true);
+        let response = self.link.genai.exec_chat(self.target(), request, Some(&options));
+        let response = timeout(limits.stall_timeout * KEEP_ALIVE_FACTOR, response).await;
+        let body = match response.map_err(|_| ProviderError::stalled())? {
+            Ok(response) if !self.speaks_chat() && response.stop_reason.is_some() => {
+                return Ok(StreamEnd {
+                    captured_usage: Some(response.usage),
+                    captured_stop_reason: response.stop_reason,
+                    captured_content: Some(response.content),
+                    captured_reasoning_content: response.reasoning_content,
+                    captured_response_id: None,
+                });
+            }
+            Ok(response) => response.captured_raw_body.unwrap_or_default(),
+            Err(genai::Error::ChatResponseGeneration { response_body, .. }) => *response_body,
+            Err(error) => return Err(ProviderError::from_genai(&error)),
+        };
+        if !self.speaks_chat() || !body["choices"][0]["message"].is_object() {
+            return Err(ProviderError::not_a_reply(&body.to_string()));
+        }
+        let mut chat = ChatReply::default();
+        chat.add(&body);
+        Ok(self.end_of(chat))
+    }
+
+    fn end_of(&self, chat: ChatReply) -> StreamEnd {
+        chat.into_end(self.model.provider.dialect == Dialect::OpenRouter)
+    }
+
+    fn target(&self) -> ServiceTarget {
+        let model = ModelIden::new(self.adapter(), self.model.name.as_str());
+        ServiceTarget { endpoint: self.link.base(), auth: self.link.chat_auth(), model }
+    }
+
+    fn speaks_chat(&self) -> bool {
+        matches!(self.adapter(), AdapterKind::OpenAI | AdapterKind::OpenRouter)
     }
 
     fn adapter(&self) -> AdapterKind {
@@ -135,11 +218,12 @@ impl Client {
         }
     }
 
-    fn options(&self, limits: ReplyLimits, details: &Arc<ReasoningDetails>) -> ChatOptions {
+    fn options(&self, limits: ReplyLimits) -> ChatOptions {
+        let genai_reads = !self.speaks_chat();
         let mut options = ChatOptions::default()
-            .with_capture_content(true)
-            .with_capture_reasoning_content(true)
-            .with_capture_tool_calls(true)
+            .with_capture_content(genai_reads)
+            .with_capture_reasoning_content(genai_reads)
+            .with_capture_tool_calls(genai_reads)
             .with_capture_usage(true)
             .with_stream_header_timeout(limits.stall_timeout)
             .with_stream_read_timeout(limits.stall_timeout);
@@ -149,11 +233,8 @@ impl Client {
             // A budget sends nothing here, and stops genai from reading the end of `qwen3-max` as an effort.
             options = options.with_reasoning_effort(ReasoningEffort::Budget(0));
         }
-        if dialect == Dialect::OpenRouter {
-            options = options.with_raw_frame_sink_arc(details.clone());
-            if self.model.name.starts_with("anthropic/") {
-                options = options.with_extra_body(json!({"cache_control": {"type": "ephemeral"}}));
-            }
+        if dialect == Dialect::OpenRouter && self.model.name.starts_with("anthropic/") {
+            options = options.with_extra_body(json!({"cache_control": {"type": "ephemeral"}}));
         }
         options
     }
@@ -165,7 +246,7 @@ impl Provider {
         let link = Link::new(self, environment).map_err(|error| ProviderError::fatal(error.to_string()))?;
         let auth = link.endpoint.key.clone().map_or(AuthData::None, AuthData::Key);
         let listing = link.genai.all_model_names(self.dialect.adapter(), (link.base(), auth));
-        let names = match tokio::time::timeout(LISTING_TIMEOUT, listing).await {
+        let names = match timeout(LISTING_TIMEOUT, listing).await {
             Ok(names) => names.map_err(|error| ProviderError::from_genai(&error)),
             Err(_) => Err(ProviderError::passing("no answer")),
         };

@@ -1,15 +1,19 @@
 //! The end of a stream becomes a reply that can be acted on and sent back.
 
 use std::collections::HashSet;
-use std::sync::{Mutex, PoisonError};
 
 use genai::adapter::AdapterKind;
-use genai::chat::{ChatFrameSink, ContentPart, FrameCtx, RawFrameRef, StopReason, StreamEnd};
+use genai::chat::{ContentPart, StopReason, StreamEnd};
 use serde_json::{Map, Value};
 
 use super::failure::ProviderError;
 use super::request::tool_name;
 use crate::message::{Reply, Thought, ToolCall, Usage};
+
+/// What the model is told that it sent, in place of the arguments of a call.
+const CUT_CALL: &str = "part of a reply that was cut off by the limit on output tokens. Send less in one reply.";
+/// Words in the reasons that providers give for a reply that they broke off.
+const FAILURE_WORDS: &[&str] = &["error", "malformed", "failed", "abort", "cancel", "insufficient"];
 
 /// A reply, with what matters only at the moment it arrives.
 pub(crate) struct Completion {
@@ -20,12 +24,7 @@ pub(crate) struct Completion {
     pub cut_short: bool,
 }
 
-pub(super) fn decode(
-    end: StreamEnd,
-    adapter: AdapterKind,
-    model: String,
-    details: Vec<Value>,
-) -> Result<Completion, ProviderError> {
+pub(super) fn decode(end: StreamEnd, adapter: AdapterKind, model: String) -> Result<Completion, ProviderError> {
     let cut_short = was_cut_short(end.captured_stop_reason.as_ref(), adapter)?;
     let mut reply = Reply { model, usage: end.captured_usage.map(usage).unwrap_or_default(), ..Reply::default() };
     for part in end.captured_content.into_iter().flatten() {
@@ -38,13 +37,15 @@ pub(super) fn decode(
             ContentPart::Binary(_) | ContentPart::ToolResponse(_) => {}
         }
     }
-    reply.thoughts.extend(details.into_iter().map(Thought::Block));
     let thinking = end.captured_reasoning_content.unwrap_or_default();
     if reply.thoughts.is_empty() && !thinking.is_empty() {
         reply.thoughts.push(Thought::Text(thinking.clone()));
     }
-    if adapter != AdapterKind::Gemini {
-        drop_padding(&mut reply.calls);
+    if cut_short {
+        // Even a call that looks whole may lack its arguments, or the calls that were to go with it.
+        for call in &mut reply.calls {
+            call.malformed = Some(CUT_CALL.to_owned());
+        }
     }
     make_ids_unique(&mut reply.calls);
     Ok(Completion { reply, thinking, cut_short })
@@ -53,7 +54,7 @@ pub(super) fn decode(
 fn was_cut_short(reason: Option<&StopReason>, adapter: AdapterKind) -> Result<bool, ProviderError> {
     match reason {
         // These two adapters report an end for a stream that merely closed.
-        None if matches!(adapter, AdapterKind::Gemini | AdapterKind::OpenAIResp) => Err(ended_early()),
+        None if matches!(adapter, AdapterKind::Gemini | AdapterKind::OpenAIResp) => Err(ProviderError::ended_early()),
         Some(StopReason::MaxTokens(reason)) if reason == "model_context_window_exceeded" => {
             Err(ProviderError::overflow("the reply filled the model's context"))
         }
@@ -61,15 +62,11 @@ fn was_cut_short(reason: Option<&StopReason>, adapter: AdapterKind) -> Result<bo
         Some(StopReason::ContentFilter(reason)) => {
             Err(ProviderError::fatal(format!("the reply was withheld ({reason})")))
         }
-        Some(StopReason::Other(reason)) if reason.ends_with("error") || reason.starts_with("MALFORMED") => {
+        Some(StopReason::Other(reason)) if FAILURE_WORDS.iter().any(|word| reason.to_lowercase().contains(word)) => {
             Err(ProviderError::passing(format!("the reply failed ({reason})")))
         }
         _ => Ok(false),
     }
-}
-
-pub(super) fn ended_early() -> ProviderError {
-    ProviderError::passing("the stream ended before the reply was complete")
 }
 
 fn tool_call(call: genai::chat::ToolCall) -> ToolCall {
@@ -83,16 +80,6 @@ fn tool_call(call: genai::chat::ToolCall) -> ToolCall {
     };
     let name = tool_name(&call.fn_name).to_owned();
     ToolCall { id: call.call_id, name, arguments, malformed, signatures: call.thought_signatures }
-}
-
-/// When a stream skips an index, genai fills the gap with the first piece of the next call, which must not run twice.
-fn drop_padding(calls: &mut Vec<ToolCall>) {
-    calls.reverse();
-    calls.dedup_by(|earlier, later| {
-        let is_piece = earlier.arguments.is_empty() || earlier.arguments == later.arguments;
-        earlier.id == later.id && earlier.name == later.name && is_piece
-    });
-    calls.reverse();
 }
 
 fn make_ids_unique(calls: &mut [ToolCall]) {
@@ -114,47 +101,5 @@ fn usage(reported: genai::chat::Usage) -> Usage {
         cache_read,
         cache_write,
         reasoning: count(reported.completion_tokens_details.and_then(|details| details.reasoning_tokens)),
-    }
-}
-
-/// Gathers the `reasoning_details` that `OpenRouter` streams in pieces, wants back whole, and genai drops.
-#[derive(Default)]
-pub(super) struct ReasoningDetails(Mutex<Vec<Value>>);
-
-impl ReasoningDetails {
-    pub(super) fn take(&self) -> Vec<Value> {
-        std::mem::take(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
-    }
-}
-
-impl ChatFrameSink for ReasoningDetails {
-    fn on_frame(&self, _: &FrameCtx, frame: RawFrameRef<'_>) {
-        let Some(frame) = frame.json() else { return };
-        let pieces = frame.pointer("/choices/0/delta/reasoning_details").and_then(Value::as_array);
-        let mut details = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        for piece in pieces.into_iter().flatten().filter_map(Value::as_object) {
-            match details.last_mut().and_then(Value::as_object_mut).filter(|detail| continues(detail, piece)) {
-                Some(detail) => extend(detail, piece),
-                None => details.push(Value::Object(piece.clone())),
-            }
-        }
-    }
-}
-
-fn continues(detail: &Map<String, Value>, piece: &Map<String, Value>) -> bool {
-    let is_whole = piece.get("type").is_some_and(|kind| kind == "reasoning.encrypted");
-    !is_whole && ["type", "index"].iter().all(|&field| detail.get(field) == piece.get(field))
-}
-
-fn extend(detail: &mut Map<String, Value>, piece: &Map<String, Value>) {
-    for (field, value) in piece.iter().filter(|(_, value)| !value.is_null() && *value != "") {
-        match (detail.get_mut(field), value) {
-            (Some(Value::String(text)), Value::String(more)) if field == "text" || field == "summary" => {
-                text.push_str(more);
-            }
-            _ => {
-                detail.insert(field.clone(), value.clone());
-            }
-        }
     }
 }

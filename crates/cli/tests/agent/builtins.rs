@@ -6,7 +6,7 @@ use serde_json::json;
 use toolbang_testkit::{assert_has, repo};
 
 use crate::endpoint::call;
-use crate::told;
+use crate::{go, script, told};
 
 #[test]
 fn shell_output_is_shaped_as_a_scripts_is() {
@@ -102,4 +102,63 @@ fn a_masked_secret_is_not_written_over_the_real_one() {
     assert_eq!(told[0], shown);
     assert_has(&told[1], &["was not changed"]);
     assert_eq!(repo.read("config"), "token=value-of-the-token\n");
+}
+
+#[test]
+fn no_window_or_diff_shows_part_of_a_secret() {
+    let mut repo = repo!();
+    let key = "-----BEGIN KEY-----\nhidden one\nhidden two\nhidden three\n-----END KEY-----";
+    repo.set("DEPLOY_PRIVATE_KEY", key);
+    repo.write("config", format!("{key}\nport=1\nhost=a\n"));
+    // The key lies across the end of the first page.
+    repo.write("long", format!("{}{key}\n", "x".repeat(19_770)));
+    let edit = |old, new| call("edit", json!({"path": "config", "old": old, "new": new}));
+    let calls = [
+        call("view", json!({"path": "config", "offset": 2, "limit": 2})),
+        edit("port=1", "port=2"),
+        edit("BEGIN", "START"),
+        call("view", json!({"path": "long"})),
+        call("view", json!({"path": "long", "offset": 2})),
+        call("write", json!({"path": "long", "content": ""})),
+    ];
+    let endpoint = script(&mut repo, calls);
+    let outcome = go(&repo, &["--allow", "edit,write"]);
+    let told = endpoint.told();
+    assert!(!outcome.stderr.contains("hidden") && !told.concat().contains("hidden"), "{told:?}");
+    assert_eq!(told[0], "port=1\nhost=a\n");
+    assert_has(&told[1], &["[masked:DEPLOY_PRIVATE_KEY]", "+port=2"]);
+    assert_eq!(repo.read("config"), format!("{key}\nport=2\nhost=a\n"));
+}
+
+#[test]
+fn an_edit_of_every_match_spares_a_secret() {
+    let mut repo = repo!();
+    repo.set("ACME_TOKEN", "value-of-the-token");
+    repo.write("config", "token=value-of-the-token\n");
+    let edit = call("edit", json!({"path": "config", "old": "token", "new": "key", "all": true}));
+    assert_has(&told(&mut repo, &["--allow", "edit"], [edit])[0], &["part of a secret"]);
+    assert_eq!(repo.read("config"), "token=value-of-the-token\n");
+}
+
+#[test]
+fn all_of_a_minified_file_can_be_viewed() {
+    let mut repo = repo!();
+    let text = format!(r#"{{"a":"{}"}}"#, "x€".repeat(12_500));
+    repo.write("min.json", &text);
+    let pages =
+        told(&mut repo, &[], [1, 2, 3].map(|offset| call("view", json!({"path": "min.json", "offset": offset}))));
+    assert!(pages[0].ends_with("offset=2.]") && pages[1].ends_with("offset=3.]") && pages[2].ends_with("\"}"));
+    assert_eq!(pages.iter().map(|page| page.lines().next().unwrap()).collect::<String>(), text);
+}
+
+#[test]
+fn a_folders_path_is_not_written_as_a_file() {
+    let mut repo = repo!();
+    repo.write("src/a", "");
+    let writes =
+        ["dir/", "dir/.", "dir/sub//", "src", "~"].map(|path| call("write", json!({"path": path, "content": "x"})));
+    for refusal in told(&mut repo, &["--allow", "write"], writes) {
+        assert_has(&refusal, &["names a folder"]);
+    }
+    assert!(!repo.has("dir") && !repo.has("~"));
 }

@@ -16,6 +16,11 @@ pub(crate) enum Step {
     Reply(Said),
     /// The connection closes cleanly, but before the reply's last events.
     Cut(Said),
+    /// A success with exactly this body.
+    Body {
+        media_type: &'static str,
+        body: String,
+    },
     /// The reply starts, and then nothing comes.
     Stall,
     /// Only keep-alives come.
@@ -131,6 +136,7 @@ fn serve(mut stream: TcpStream, state: &Mutex<State>) -> std::io::Result<()> {
     match step {
         Step::Reply(said) => respond(&mut stream, 200, events, &format.events(&said, number).concat()),
         Step::Cut(said) => respond(&mut stream, 200, events, &format.events(&said, number)[0]),
+        Step::Body { media_type, body } => respond(&mut stream, 200, &format!("content-type: {media_type}"), &body),
         Step::Stall => respond(&mut stream, 200, events, "").and_then(|()| reader.read(&mut [0]).map(drop)),
         Step::KeepAlive => {
             respond(&mut stream, 200, events, "")?;
