@@ -71,7 +71,12 @@ impl Secrets {
         let trimmed = Some(value.trim_ascii()).filter(|trimmed| trimmed.len() >= SHORTEST).unwrap_or(value);
         let json = serde_json::Value::from(text.trim()).to_string();
         let traced = text.trim().replace('\'', r"'\''");
-        for form in [trimmed, &output::clean(trimmed), &json.as_bytes()[1..json.len() - 1], traced.as_bytes()] {
+        let cleaned = output::clean(trimmed);
+        // A key of several lines may be shown indented, or in part.
+        let lines =
+            text.lines().map(str::trim).filter(|line| is_random(line) && !line.contains(' ')).map(str::as_bytes);
+        for form in [trimmed, &cleaned, &json.as_bytes()[1..json.len() - 1], traced.as_bytes()].into_iter().chain(lines)
+        {
             if form.len() >= SHORTEST && !self.values.iter().any(|secret| secret.finder.needle() == form) {
                 self.values.push(Secret { finder: Finder::new(form).into_owned(), mask: format!("[masked:{name}]") });
             }

@@ -172,3 +172,10 @@ fn passwords_are_masked_inside_connection_strings_and_under_set_x() {
         .success();
     assert!(!text.contains("hidden") && text.matches("[masked:").count() == 5, "{text}");
 }
+
+#[test]
+fn a_key_of_several_lines_is_masked_when_indented() {
+    let mut repo = repo!();
+    repo.set("PRIVATE_KEY", "-----BEGIN KEY-----\nhidden0123456789abcdef\nhidden9876543210fedcba\n-----END KEY-----");
+    assert!(!result_of(&repo, "printenv PRIVATE_KEY | sed 's/^/  /'").success().contains("hidden"));
+}

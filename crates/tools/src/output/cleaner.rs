@@ -3,6 +3,8 @@
 //! Unlike a terminal, this ends an unfinished sequence at the end of its line, so a stray byte cannot swallow the
 //! rest of a log.
 
+use wide::u8x16;
+
 /// A longer line is data, not a progress bar: it is passed on as it comes and can no longer be redrawn.
 const LONGEST_REDRAWN_LINE: usize = 16 * 1024;
 
@@ -107,13 +109,18 @@ impl Cleaner {
     fn write(&mut self, text: &[u8], out: &mut Vec<u8>) {
         let Some(&first) = text.first() else { return };
         if std::mem::take(&mut self.returned) && first != b'\n' {
-            if self.can_redraw(out) {
-                self.erase(self.line_length, out);
-            } else {
-                out.push(b'\n');
-            }
+            self.start_over(out);
         }
         out.extend_from_slice(text);
+    }
+
+    #[cold]
+    fn start_over(&mut self, out: &mut Vec<u8>) {
+        if self.can_redraw(out) {
+            self.erase(self.line_length, out);
+        } else {
+            out.push(b'\n');
+        }
     }
 
     fn erase_character(&mut self, out: &mut Vec<u8>) {
@@ -159,24 +166,22 @@ impl Cleaner {
     }
 }
 
-#[expect(clippy::needless_bitwise_bool, reason = "without branches, it compiles to vector instructions")]
-fn is_control(byte: u8) -> bool {
-    (byte < 0x20) & (byte != b'\n') & (byte != b'\t') | (byte == 0x7f)
-}
-
-/// How many bytes come before the first control byte.
+/// How many bytes come before the first control byte other than a line break or a tab.
 fn plain_length(input: &[u8]) -> usize {
+    let first_control = |block: [u8; 16]| {
+        let block = u8x16::new(block);
+        let is = |byte| block.simd_eq(u8x16::splat(byte));
+        let is_low = block.min(u8x16::splat(0x1f)).simd_eq(block);
+        ((is_low & !is(b'\n') & !is(b'\t')) | is(0x7f)).to_bitmask().trailing_zeros() as usize
+    };
     let (blocks, rest) = input.as_chunks::<16>();
-    for (index, block) in blocks.iter().enumerate() {
-        // Without an early exit inside a block, the compiler tests all its bytes at once.
-        let mut controls = [0; 16];
-        for (control, &byte) in controls.iter_mut().zip(block) {
-            *control = u8::from(is_control(byte));
-        }
-        let controls = u128::from_le_bytes(controls);
-        if controls != 0 {
-            return 16 * index + controls.trailing_zeros() as usize / 8;
+    for (index, &block) in blocks.iter().enumerate() {
+        if let offset @ ..16 = first_control(block) {
+            return 16 * index + offset;
         }
     }
-    16 * blocks.len() + rest.iter().take_while(|&&byte| !is_control(byte)).count()
+    // The padding is a control byte, so the search ends there at the latest.
+    let mut last = [0; 16];
+    last[..rest.len()].copy_from_slice(rest);
+    16 * blocks.len() + first_control(last)
 }
