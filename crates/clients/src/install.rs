@@ -7,6 +7,9 @@ use toolbang_guard::PROJECT_BINS;
 use toolbang_tools::Workspace;
 use toolbang_tools::settings::read_text;
 
+/// Shell text for the way from any folder to the top of the repository.
+const TO_TOP: &str = "\"$(git rev-parse --show-cdup 2>/dev/null)\"";
+
 /// Where the project's toolbang comes from.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Install {
@@ -48,7 +51,7 @@ impl Install {
             Self::Poetry => "poetry run toolbang".to_owned(),
             Self::InProject(path) => {
                 let path = path.to_string_lossy();
-                format!("\"$(git rev-parse --show-cdup 2>/dev/null)\"{}", shlex::try_quote(&path).unwrap_or_default())
+                format!("{TO_TOP}{}", shlex::try_quote(&path).unwrap_or_default())
             }
         }
     }
@@ -79,7 +82,12 @@ impl Install {
         self.hook_or("true")
     }
 
-    pub(crate) fn hook_or(&self, fallback: &str) -> String {
+    /// The same for a client that wants JSON even for no opinion.
+    pub(crate) fn json_hook(&self) -> String {
+        self.hook_or("echo '{}'")
+    }
+
+    fn hook_or(&self, fallback: &str) -> String {
         // Poetry takes most of a second to start, which an activated environment can spare.
         let shortcut = if *self == Self::Poetry { "toolbang guard 2>/dev/null || " } else { "" };
         format!("{shortcut}{} guard 2>/dev/null || {fallback}", self.program())
@@ -94,10 +102,12 @@ impl Install {
     }
 }
 
-/// Whether a hook's command line runs the guard, however it was installed.
-pub(crate) fn runs_guard(command: &str) -> bool {
-    let words: Vec<&str> = command.split_whitespace().map(|word| word.trim_end_matches(['"', '\'', ';'])).collect();
-    words.windows(2).any(|pair| pair[0].rsplit('/').next() == Some("toolbang") && pair[1] == "guard")
+/// Whether `init` writes this very command line, for any way of installing. Every other hook is the user's.
+pub(crate) fn is_stock_hook(command: &str) -> bool {
+    let path = command.strip_prefix(TO_TOP).and_then(|rest| shlex::Shlex::new(rest).next()).map(PathBuf::from);
+    let in_project = path.filter(|path| path.ends_with("toolbang")).map(Install::InProject);
+    let mut installs = [Install::OnPath, Install::Poetry].into_iter().chain(in_project);
+    installs.any(|install| command == install.hook() || command == install.json_hook())
 }
 
 fn is_node_dependency(root: &Path) -> bool {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{Context, ensure};
 use serde_json::json;
 use similar::TextDiff;
-use toolbang_clients::{Change, Client, ConfigFile, Install, Planned, Setup};
+use toolbang_clients::{Change, Client, ConfigFile, Install, Planned, Setup, ignored_by_git};
 use toolbang_tools::{Catalog, Tool, Workspace, atomic};
 
 use super::{import, tap};
@@ -87,7 +87,14 @@ pub(crate) fn run(args: &Args, workspace: &Arc<Workspace>) -> anyhow::Result<Exi
         text += "Nothing to change.\n";
     }
     if is_setting_up {
-        text += &next_steps(&clients, &plan)?;
+        let ignored = ignored_by_git(workspace, plan.iter().map(|planned| planned.file));
+        for path in &ignored {
+            terminal::warning(format_args!(
+                "git ignores {}; to share it, change the ignore rule or use `git add --force`",
+                path.display()
+            ));
+        }
+        text += &next_steps(&clients, &plan, !ignored.is_empty())?;
         if wants_desktop {
             text += &desktop_entry(workspace)?;
         }
@@ -141,7 +148,7 @@ fn diff(path: &str, Change { before, after }: &Change) -> String {
     printable(&lines.unified_diff().header(&name("a", before), &name("b", after)).to_string()).into()
 }
 
-fn next_steps(clients: &[Client], plan: &[Planned]) -> Result<String, std::fmt::Error> {
+fn next_steps(clients: &[Client], plan: &[Planned], some_are_ignored: bool) -> Result<String, std::fmt::Error> {
     let mut text = String::new();
     let has_changed =
         |client: &&Client| plan.iter().any(|planned| planned.is_due() && client.files().contains(&planned.file));
@@ -149,8 +156,9 @@ fn next_steps(clients: &[Client], plan: &[Planned]) -> Result<String, std::fmt::
         writeln!(text, "  {client:<12} {}", client.trust_step())?;
     }
     if !text.is_empty() {
+        let which = if some_are_ignored { "the files that git does not ignore" } else { "these files" };
         text = format!(
-            "\n{BOLD}Commit these files. Then, once on each machine:{BOLD:#}\n{text}\
+            "\n{BOLD}Commit {which}. Then, once on each machine:{BOLD:#}\n{text}\
              `toolbang trust` lets read-only tools run unasked, and `toolbang doctor` checks it all.\n"
         );
     }

@@ -67,3 +67,34 @@ fn codex_must_have_approved_this_very_hook() {
     approve("sha256:d154837f0b7ba30f0018db4e7ce59a8bfc1571744945ecbd7bfae3ba5e3b6e8d");
     repo.run(&["doctor"]).success();
 }
+
+#[test]
+fn a_server_or_guard_that_is_switched_off_is_reported() {
+    let repo = project();
+    repo.run(&["init", "--client", "claude,gemini,opencode"]).success();
+    repo.write(".claude/settings.local.json", r#"{"disabledMcpjsonServers": ["toolbang"]}"#);
+    let gemini = r#"{"mcp": {"allowed": ["other"], "excluded": ["toolbang"]}, "hooksConfig": {"enabled": false}}"#;
+    repo.write(repo.home.join(".gemini/settings.json"), gemini);
+    let mut opencode = crate::json(&repo, "opencode.json");
+    opencode["mcp"]["toolbang"]["enabled"] = false.into();
+    opencode["agent"]["bold"]["permission"]["*"] = "allow".into();
+    opencode["agent"]["wary"]["permission"] = serde_json::json!({"*": "allow", "toolbang_*": "ask"});
+    repo.write("opencode.json", opencode.to_string());
+
+    let report = complaints(&repo);
+    let settings = ["disabledMcpjsonServers", "mcp.allowed", "mcp.excluded", "hooksConfig.enabled", "`enabled`"];
+    assert_has(&report, &settings);
+    assert!(report.contains("agent.bold.permission") && !report.contains("wary"), "{report}");
+}
+
+#[test]
+fn files_that_git_ignores_are_named() {
+    let repo = project();
+    repo.write(".gitignore", ".claude/\n");
+    let outcome = repo.run(&["init", "--client", "claude"]);
+    assert_has(&outcome.stderr, &["git ignores .claude/settings.json"]);
+    assert!(!outcome.stdout.contains("Commit these files") && !outcome.stderr.contains(".mcp.json"));
+    assert_has(&repo.run(&["doctor"]).stdout, &["git ignores .claude/settings.json"]);
+    repo.git(&["add", "--force", ".claude"]);
+    assert!(!repo.run(&["doctor"]).stdout.contains("git ignores"));
+}

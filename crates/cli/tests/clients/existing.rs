@@ -106,7 +106,8 @@ fn what_a_team_added_to_our_entries_stays() {
     let repo = project();
     let entry =
         json!({"command": "toolbang", "args": ["serve", "-v"], "timeout": 9_000_000, "env": {"DEPLOY_KEY": "$OTHER"}});
-    let group = json!({"matcher": "x", "hooks": [{"command": "audit"}, {"command": "/opt/toolbang guard"}]});
+    let group =
+        json!({"matcher": "x", "hooks": [{"command": "audit"}, {"command": "toolbang guard 2>/dev/null || true"}]});
     repo.write(
         ".gemini/settings.json",
         json!({"mcpServers": {"toolbang": entry}, "hooks": {"BeforeTool": [group]}}).to_string(),
@@ -128,5 +129,22 @@ fn opencode_asks_whatever_its_catch_all_says() {
         repo.write("opencode.json", json!({"permission": rules}).to_string());
         repo.run(&["init", "--client", "opencode"]).success();
         assert_eq!(json(&repo, "opencode.json")["permission"].to_string(), r#"{"*":"allow","toolbang_*":"ask"}"#);
+    }
+}
+
+#[test]
+fn a_hook_of_the_users_that_mentions_the_guard_is_kept() {
+    let repo = project();
+    let own = [
+        "./scripts/check.sh && toolbang guard",
+        "./audit # then toolbang guard",
+        "/opt/toolbang guard",
+        "./check && toolbang guard 2>/dev/null || true",
+    ];
+    let group = json!({"matcher": "Bash", "hooks": own.map(|command| json!({"type": "command", "command": command}))});
+    repo.write(".claude/settings.json", json!({"hooks": {"PreToolUse": [group]}}).to_string());
+    for command in [&["init", "--remove"][..], &["init", "--client", "claude"], &["init", "--remove"]] {
+        repo.run(command).success();
+        assert_eq!(json(&repo, ".claude/settings.json")["hooks"]["PreToolUse"][0], group);
     }
 }

@@ -6,7 +6,7 @@ use super::ConfigFile;
 use crate::Setup;
 use crate::edit::EditError;
 use crate::edit::json::Json;
-use crate::install::runs_guard;
+use crate::install::is_stock_hook;
 
 /// The events that a file hooks, and the matcher if its hooks come in groups.
 fn events(file: ConfigFile) -> (&'static [&'static str], Option<&'static str>) {
@@ -22,7 +22,7 @@ fn events(file: ConfigFile) -> (&'static [&'static str], Option<&'static str>) {
 }
 
 fn is_ours(hook: &Value) -> bool {
-    hook["command"].as_str().is_some_and(runs_guard)
+    hook["command"].as_str().is_some_and(is_stock_hook)
 }
 
 pub(super) fn add(file: ConfigFile, json: &Json, setup: &Setup) -> Result<(), EditError> {
@@ -30,8 +30,7 @@ pub(super) fn add(file: ConfigFile, json: &Json, setup: &Setup) -> Result<(), Ed
         if json.get(&["version"]).is_null() {
             json.set(&["version"], 1)?;
         }
-        // Cursor wants JSON even for no opinion.
-        json!({"command": setup.install.hook_or("echo '{}'")})
+        json!({"command": setup.install.json_hook()})
     } else {
         json!({"type": "command", "command": setup.install.hook()})
     };

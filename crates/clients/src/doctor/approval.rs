@@ -9,7 +9,7 @@ use toolbang_tools::trust::digest;
 
 use super::Finding;
 use crate::config::Server;
-use crate::install::runs_guard;
+use crate::install::is_stock_hook;
 use crate::{Client, ConfigFile};
 
 /// `files` are the client's project files, as data.
@@ -19,12 +19,7 @@ pub(super) fn check(client: Client, files: &[(ConfigFile, Value)], workspace: &W
     for (file, data) in files {
         match file {
             ConfigFile::CodexHooks => findings.extend(codex(data, workspace)),
-            ConfigFile::ClaudeSettings if data["disableAllHooks"] == true => {
-                findings.push(Finding::error(
-                    "`disableAllHooks` turns the guard off",
-                    "remove it from .claude/settings.json",
-                ));
-            }
+            ConfigFile::OpencodeConfig => findings.extend(unasking_agents(data)),
             _ => {}
         }
     }
@@ -67,8 +62,28 @@ fn overreach(file: ConfigFile, data: &Value, workspace: &Workspace) -> Option<Fi
     Some(Finding::warning(message, "remove it, and use `toolbang trust`"))
 }
 
+/// An opencode agent's own rules outweigh the project's, and the last one that fits decides.
+fn unasking_agents(config: &Value) -> Vec<Finding> {
+    let fits = |rule: &str| rule.strip_suffix('*').is_some_and(|start| "toolbang_".starts_with(start));
+    let allows = |permission: &Value| {
+        let rules = || permission.as_object().into_iter().flatten();
+        let general = rules().rfind(|(rule, _)| fits(rule)).map_or(permission, |(_, decision)| decision);
+        general == "allow"
+            || general["*"] == "allow"
+            || rules().any(|(rule, decision)| rule.starts_with("toolbang_") && decision == "allow")
+    };
+    let agents = config["agent"].as_object().into_iter().flatten();
+    let finding = |(name, _): (&String, _)| {
+        Finding::warning(
+            format!("`agent.{}.permission` lets destructive tools run unasked", name.escape_debug()),
+            r#"end its rules with `"toolbang_*": "ask"`"#,
+        )
+    };
+    agents.filter(|(_, agent)| allows(&agent["permission"])).map(finding).collect()
+}
+
 /// A client's own folder, which `variable` can move.
-fn home_folder(workspace: &Workspace, variable: &str, usual: &str) -> PathBuf {
+pub(super) fn home_folder(workspace: &Workspace, variable: &str, usual: &str) -> PathBuf {
     workspace.environment.get(variable).map_or_else(|| workspace.dirs.home.join(usual), PathBuf::from)
 }
 
@@ -90,7 +105,7 @@ fn codex(hooks: &Value, workspace: &Workspace) -> Vec<Finding> {
     let path = ConfigFile::CodexHooks.path(workspace.project_root());
     for (group_index, group) in hooks["hooks"]["PreToolUse"].as_array().into_iter().flatten().enumerate() {
         let members = group["hooks"].as_array().into_iter().flatten().enumerate();
-        for (index, hook) in members.filter(|(_, hook)| hook["command"].as_str().is_some_and(runs_guard)) {
+        for (index, hook) in members.filter(|(_, hook)| hook["command"].as_str().is_some_and(is_stock_hook)) {
             let state = &user["hooks"]["state"][format!("{}:pre_tool_use:{group_index}:{index}", path.display())];
             if state["trusted_hash"] != codex_hash(&group["matcher"], hook) || state["enabled"] == false {
                 findings.push(finding(

@@ -5,6 +5,7 @@
 
 mod approval;
 mod probe;
+mod switches;
 
 use std::sync::Arc;
 
@@ -13,7 +14,7 @@ use toolbang_guard::GuardSettings;
 use toolbang_tools::{Environment, Policy, Skipped, Snapshot, Workspace};
 
 use crate::config::Server;
-use crate::{Client, ConfigFile, Install, Planned, Setup};
+use crate::{Client, ConfigFile, Install, Planned, Setup, ignored_by_git};
 
 /// The variables that Codex passes on without being told to.
 const CODEX_KEEPS: [&str; 10] = ["HOME", "LOGNAME", "PATH", "SHELL", "USER", "LANG", "LC_ALL", "TERM", "TMPDIR", "TZ"];
@@ -76,6 +77,11 @@ impl Doctor<'_> {
         } else if Planned::new(self.workspace, ConfigFile::AgentsMd, Some(self.setup)).is_due() {
             findings.push(Finding::warning("AGENTS.md lacks the current block about the tools", "run `toolbang init`"));
         }
+        let files = chosen.iter().flat_map(|client| client.files()).copied().chain([ConfigFile::AgentsMd]);
+        findings.extend(ignored_by_git(self.workspace, files).iter().map(|path| {
+            let message = format!("git ignores {}, so teammates will not get it", path.display());
+            Finding::warning(message, "change the ignore rule, or use `git add --force`")
+        }));
         findings.extend(chosen.into_iter().flat_map(|client| self.client(client)));
         findings
     }
@@ -156,6 +162,7 @@ impl Doctor<'_> {
             }
         }
         findings.extend(approval::check(client, &files, self.workspace));
+        findings.extend(switches::check(client, &files, self.workspace));
         findings.extend(self.limits(client));
         findings.into_iter().map(|finding| Finding { client: Some(client), ..finding }).collect()
     }
