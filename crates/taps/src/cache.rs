@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use toolbang_tools::lock::{Pin, is_commit_id, source_folder};
+use toolbang_tools::trust::digest;
 use toolbang_tools::{Workspace, atomic};
 
 use crate::Error;
@@ -79,6 +80,8 @@ impl Cache<'_> {
         let (files, folder) = (scratch.path().join("files"), home.join(&commit));
         let dropped_links = unpack(&git, &commit, &files)?;
         fs::rename(files, &folder).map_err(Error::at(&folder))?;
+        // Without the mark, the worst is one more question.
+        atomic::write_private(&fetched_mark(source.as_str(), self.workspace), b"version = 1\n").ok();
         Ok(Fetched { commit, folder, dropped_links })
     }
 
@@ -106,7 +109,8 @@ pub fn sync_unasked(workspace: &Workspace, pin: &Pin) -> Option<Result<Fetched, 
     let home = source_folder(&pin.source, &workspace.dirs);
     let since_stall =
         fs::metadata(home.join(STALLED)).and_then(|mark| mark.modified()).ok().and_then(|at| at.elapsed().ok());
-    if !names_in(&home).any(|name| is_commit_id(&name)) || since_stall.is_some_and(|age| age < PAUSE_AFTER_STALL) {
+    let is_known = fetched_mark(&pin.source, workspace).exists() || names_in(&home).any(|name| is_commit_id(&name));
+    if !is_known || since_stall.is_some_and(|age| age < PAUSE_AFTER_STALL) {
         return None;
     }
     let started = Instant::now();
@@ -115,6 +119,11 @@ pub fn sync_unasked(workspace: &Workspace, pin: &Pin) -> Option<Result<Fetched, 
         fs::write(home.join(STALLED), "\n").ok();
     }
     Some(outcome)
+}
+
+/// Says that this user has fetched a source. It lies outside the cache, which may be deleted at any time.
+fn fetched_mark(source: &str, workspace: &Workspace) -> PathBuf {
+    workspace.dirs.data.join("tap-sources").join(digest(source.as_bytes()))
 }
 
 pub(crate) fn names_in(folder: &Path) -> impl Iterator<Item = String> + use<> {

@@ -22,8 +22,8 @@ pub struct Request<'a> {
     pub name: Option<&'a str>,
     /// The branch, tag or commit, if not the default branch.
     pub reference: Option<&'a str>,
-    /// The only tools to take; if empty, all are.
-    pub only: &'a [String],
+    /// The only tools to take; if empty, all are. `None` keeps an earlier choice.
+    pub only: Option<&'a [String]>,
 }
 
 /// Fetches a tap and pins it. Adding one again keeps its commit, and changes at most which tools are taken.
@@ -45,7 +45,7 @@ pub fn add(cache: &Cache<'_>, scope: &Scope, request: Request<'_>) -> Result<(Pi
     };
     require_tap(&source, &fetched.folder)?;
     let known = tool_names(&fetched.folder);
-    if let Some(name) = request.only.iter().find(|name| !known.contains(name)) {
+    if let Some(name) = request.only.into_iter().flatten().find(|name| !known.contains(name)) {
         return Err(Error::NoSuchTool { name: name.clone(), known });
     }
     let mut pin = existing.clone().unwrap_or_else(|| Pin {
@@ -55,8 +55,8 @@ pub fn add(cache: &Cache<'_>, scope: &Scope, request: Request<'_>) -> Result<(Pi
         commit: fetched.commit.clone(),
         only: Vec::new(),
     });
-    if !request.only.is_empty() {
-        pin.only = known.into_iter().filter(|name| request.only.contains(name)).collect();
+    if let Some(only) = request.only {
+        pin.only = known.into_iter().filter(|name| only.contains(name)).collect();
     }
     replace(cache.workspace, scope, existing.as_ref(), Some(&pin))?;
     Ok((pin, fetched))

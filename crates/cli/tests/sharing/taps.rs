@@ -240,3 +240,31 @@ fn a_taps_servers_come_untrusted_and_not_with_only() {
     assert!(!whole.has("started"));
     assert!(!source.user(&["--only", "bye"]).run(&["list"]).success().contains("helper"));
 }
+
+#[test]
+fn a_choice_of_tools_can_be_undone() {
+    let source = TapSource::new();
+    let repo = source.user(&["--only", "hello"]);
+    repo.run(&["tap", "add", &source.url(), "--name", "team", "--all"]).success();
+    assert_eq!(repo.serve().names(), ["bye", "hello"]);
+}
+
+#[test]
+fn a_source_stays_known_when_the_cache_is_deleted() {
+    let source = TapSource::new();
+    let repo = source.user(&[]);
+    let deleted = repo.shell("find ~ -type d -path '*/toolbang/taps' -prune -print -exec rm -rf {} +").success();
+    assert!(deleted.contains("taps"));
+    assert_eq!(hello(&repo), "one");
+}
+
+#[test]
+fn a_broken_project_lock_file_does_not_block_global_taps() {
+    let source = TapSource::new();
+    let repo = source.user(&["--global"]);
+    repo.write(LOCK, "<<<<<<< HEAD");
+    for command in [&["list"][..], &["sync"], &["update"], &["remove", "team"]] {
+        repo.run(&[&["tap", "--global"], command].concat()).success();
+    }
+    assert!(repo.run(&["tap", "list"]).failure().contains("toolbang.lock"));
+}

@@ -40,6 +40,9 @@ enum Command {
         /// Take only these tools
         #[arg(long, value_name = "TOOL", value_delimiter = ',')]
         only: Vec<String>,
+        /// Take every tool again, after an earlier --only
+        #[arg(long, conflicts_with = "only")]
+        all: bool,
         /// What to call it, if not by its repository's name
         #[arg(long)]
         name: Option<String>,
@@ -79,10 +82,14 @@ struct Tap {
 }
 
 pub(crate) fn run(args: &Args, workspace: &Arc<Workspace>) -> anyhow::Result<ExitCode> {
-    let shown =
-        || -> anyhow::Result<_> { Ok(taps(workspace)?.into_iter().filter(|tap| tap.is_global || !args.global)) };
+    let shown = || -> anyhow::Result<_> {
+        Ok(taps(workspace, |is_global| is_global || !args.global)?
+            .into_iter()
+            .filter(|tap| tap.is_global || !args.global))
+    };
     let all_went_well = match args.command.as_ref().unwrap_or(&Command::List { json: false }) {
-        Command::Add { source, reference, only, name } => {
+        Command::Add { source, reference, only, all, name } => {
+            let only = (*all || !only.is_empty()).then_some(&only[..]);
             let request = Request { source, name: name.as_deref(), reference: reference.as_deref(), only };
             add(workspace, args.global, request).map(|()| true)?
         }
@@ -212,24 +219,25 @@ fn update(workspace: &Workspace, taps: &[Tap], reference: Option<&str>, dry_run:
     Ok(all_updated)
 }
 
-/// Every tap, first the one that wins.
-fn taps(workspace: &Workspace) -> anyhow::Result<Vec<Tap>> {
+/// Every tap, first the one that wins. A broken lock file is an error only if it `matters`, given whether it is global.
+fn taps(workspace: &Workspace, matters: impl Fn(bool) -> bool) -> anyhow::Result<Vec<Tap>> {
     let global = Scope::global(workspace).lock_path;
     let mut taps = Vec::new();
     for scope in Scope::all(workspace) {
         let is_global = scope.lock_path == global;
-        taps.extend(Lock::read(&scope.lock_path)?.taps.into_iter().map(|pin| Tap {
-            pin,
-            scope: scope.clone(),
-            is_global,
-        }));
+        let lock = match Lock::read(&scope.lock_path) {
+            Err(_) if !matters(is_global) => continue,
+            lock => lock?,
+        };
+        taps.extend(lock.taps.into_iter().map(|pin| Tap { pin, scope: scope.clone(), is_global }));
     }
     Ok(taps)
 }
 
 /// The taps of these names, or all, among the user's own or among the project's.
 fn chosen(workspace: &Workspace, names: &[String], global: bool) -> anyhow::Result<Vec<Tap>> {
-    let (within, beyond): (Vec<_>, Vec<_>) = taps(workspace)?.into_iter().partition(|tap| tap.is_global == global);
+    let (within, beyond): (Vec<_>, Vec<_>) =
+        taps(workspace, |is_global| is_global == global)?.into_iter().partition(|tap| tap.is_global == global);
     let find = |name: &String| {
         let is_meant = |tap: &&Tap| {
             tap.pin.name == *name || tap.pin.source == *name || tap.pin.source.ends_with(&format!("/{name}"))
