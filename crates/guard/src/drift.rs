@@ -1,6 +1,6 @@
 //! The drift log, and the report made from it.
 //!
-//! The log holds a command's program and subcommand, never its arguments.
+//! The log holds a command's program and its subcommands or script's name, never its arguments.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -9,7 +9,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use toolbang_tools::{CallRecord, Journal, Tool, Workspace, name_problem};
 
-use crate::command::{Invocation, Start, program_name};
+use crate::command::{Invocation, Start, is_group, program_name};
 use crate::names::Names;
 use crate::{Judgement, Rule, Stop, Verdict};
 
@@ -149,7 +149,7 @@ impl Report {
         for ((command, rule, tool), count) in seen {
             match rule {
                 Some(rule) => report.stopped.push(Stopped { command, rule, tool, count }),
-                None if count >= HABIT_FROM && !is_replaced(&command, tools) => {
+                None if count >= HABIT_FROM && !is_group(&command) && !is_replaced(&command, tools) => {
                     let name = free_name(&command, &taken);
                     report.habits.push(Habit {
                         suggestion: format!("toolbang new {name} -- {command}"),

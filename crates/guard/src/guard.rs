@@ -7,6 +7,7 @@ use toolbang_tools::Workspace;
 use crate::command::{CommandLine, Invocation, RAW_VARIABLE};
 use crate::drift::{self, Sighting};
 use crate::packages::{Install, wrong_manager};
+use crate::redirect::Replacement;
 use crate::sites::{Sites, workspace_at};
 use crate::{GuardSettings, Judgement, PhantomFinder, Rule, Stop, redirect, side_door};
 
@@ -37,13 +38,16 @@ impl Guard {
         for invocation in &line.invocations {
             let entry = side_door::inspect(invocation, &self.sites);
             // A tool that replaces its own script's name would otherwise be sent to itself.
-            let mut stops: Vec<Stop> = self.redirect(invocation).filter(|_| entry.call.is_none()).into_iter().collect();
+            let replacement = redirect::replacement(invocation, &self.sites)
+                .filter(|_| entry.call.is_none() && self.settings.applies(Rule::Redirect, invocation));
+            let mut stops: Vec<Stop> = replacement.iter().map(|replacement| self.redirect(replacement)).collect();
             stops.extend(self.package_manager(invocation).filter(|_| stops.is_empty()));
             stops.extend(self.phantoms(invocation));
             stops.extend(entry.stops.into_iter().filter(|_| self.settings.applies(Rule::SideDoor, invocation)));
             // What a stopped launcher would have run is no habit.
             if entry.call.is_none() && !(is_held_back && stops.is_empty()) {
-                judgement.sightings.extend(Sighting::of(invocation, stops.first()));
+                let seen = replacement.as_ref().map_or(invocation, |replacement| &replacement.spelling);
+                judgement.sightings.extend(Sighting::of(seen, stops.first()));
             }
             is_held_back = invocation.wraps && !stops.is_empty();
             judgement.calls.extend(entry.call);
@@ -59,17 +63,15 @@ impl Guard {
         }
     }
 
-    fn redirect(&self, invocation: &Invocation) -> Option<Stop> {
-        let tool = redirect::replacement(invocation, &self.sites)?;
+    fn redirect(&self, Replacement { tool, spelling: invocation }: &Replacement) -> Stop {
         let command = invocation.label();
         let reason = if invocation.raw {
             format!("This runs `{command}` raw, though the repository has the tool `{}` for it.", tool.name)
         } else {
-            let advice = redirect::advice(&tool, &self.sites.home.workspace);
+            let advice = redirect::advice(tool, &self.sites.home.workspace);
             format!("This repository has a tool for `{command}`. {advice} {}", way_out("the tool cannot do the job"))
         };
-        let stop = Stop { rule: Rule::Redirect, denies: !invocation.raw, reason, tool: Some(tool.name.clone()) };
-        self.settings.applies(Rule::Redirect, invocation).then_some(stop)
+        Stop { rule: Rule::Redirect, denies: !invocation.raw, reason, tool: Some(tool.name.clone()) }
     }
 
     fn package_manager(&self, invocation: &Invocation) -> Option<Stop> {
@@ -81,7 +83,11 @@ impl Guard {
         let reason = if invocation.raw {
             fact
         } else {
-            format!("{fact} Run `{}` instead. {}", wrong.command, way_out("that cannot do the job"))
+            let rest = match &wrong.untranslated[..] {
+                [] => String::new(),
+                options => format!(", and carry over what `{}` is for", options.join("`, `")),
+            };
+            format!("{fact} Run `{}` instead{rest}. {}", wrong.command, way_out("that cannot do the job"))
         };
         Some(Stop { rule: Rule::PackageManager, denies: !invocation.raw, reason, tool: None })
     }

@@ -7,6 +7,7 @@ use toolbang_tools::{Tool, Workspace};
 
 use crate::command::{Invocation, Place, Start};
 use crate::names::Names;
+use crate::reach::reaches;
 use crate::sites::Sites;
 
 /// Programs that act on some other system, so that the folder they run in changes nothing.
@@ -16,16 +17,27 @@ const FOLDER_FREE: Names =
 /// Where a project's own dependencies put their programs.
 pub const PROJECT_BINS: [&str; 2] = ["node_modules/.bin", ".venv/bin"];
 
+/// A tool, and the spelling of a command that its pattern matches.
+pub(crate) struct Replacement {
+    pub(crate) tool: Arc<Tool>,
+    pub(crate) spelling: Invocation,
+}
+
 /// The tool that replaces an invocation. Of several, the one whose pattern says most.
-pub(crate) fn replacement(invocation: &Invocation, sites: &Sites) -> Option<Arc<Tool>> {
+pub(crate) fn replacement(invocation: &Invocation, sites: &Sites) -> Option<Replacement> {
     let own = (invocation.place != Place::New).then(|| sites.at(invocation.place.folder()));
     let anywhere = FOLDER_FREE.has(invocation.program()).then(|| sites.home.clone());
+    let spellings = invocation.spellings();
     own.into_iter().chain(anywhere).find_map(|site| {
-        let matching = site.patterns().iter().rev().filter(|(pattern, _)| pattern.matches(invocation));
-        let (_, tool) = matching.max_by_key(|(pattern, _)| pattern.detail())?;
+        let matching = site.patterns().iter().rev().filter_map(|(pattern, tool)| {
+            let spelling = spellings.iter().find(|spelling| pattern.matches(spelling))?;
+            reaches(tool, invocation).then_some((pattern, tool, spelling))
+        });
+        let (_, tool, spelling) = matching.max_by_key(|(pattern, ..)| pattern.detail())?;
         let folder = invocation.place.folder().unwrap_or(&site.workspace.cwd);
         let mut bins = folder.ancestors().map(|folder| folder.join(PROJECT_BINS[0]).join(invocation.program()));
-        (invocation.start != Start::IfInstalled || bins.any(|program| program.exists())).then(|| tool.clone())
+        (invocation.start != Start::IfInstalled || bins.any(|program| program.exists()))
+            .then(|| Replacement { tool: tool.clone(), spelling: spelling.clone() })
     })
 }
 

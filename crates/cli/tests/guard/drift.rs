@@ -39,7 +39,7 @@ fn no_argument_reaches_the_log() {
     let repo = project();
     judge(
         &repo,
-        "curl hunter; mytool hunter; python hunter.py; uv run pytest hunter; ./bin/seed hunter; npm run hunter; KEY=hunter git -c hunter=1 push hunter; npx hunter-cli; sudo -u hunter make",
+        "curl hunter; mytool hunter; python hunter.py; uv run pytest hunter; ./bin/seed hunter; npm run lint hunter; gh api hunter; docker compose up hunter; KEY=hunter git -c hunter=1 push hunter; npx hunter-cli; sudo -u hunter make",
     );
     let log = repo.shell("find ~ -name '*.jsonl' -exec cat {} +").success();
     assert_has(&log, &["curl", "git push", "uv run pytest", "./bin/seed"]);
@@ -52,4 +52,15 @@ fn the_log_can_be_declined() {
     repo.user_settings("[guard]\nlog = false\n");
     assert_eq!(judge(&repo, "npm test"), "deny");
     assert!(repo.run(&["drift", "--json"]).json()["since"].is_null());
+}
+
+#[test]
+fn a_habit_names_its_script_or_second_subcommand() {
+    let repo = project();
+    for _ in 0..3 {
+        judge(&repo, "pnpm run lint --fix; pnpm run $x; docker compose -f a.yml up web; gh pr view 7");
+    }
+    let report = repo.run(&["drift", "--json"]).json();
+    let habits: Vec<_> = report["habits"].as_array().unwrap().iter().map(|habit| &habit["command"]).collect();
+    assert_eq!(habits, ["docker compose up", "gh pr view", "pnpm run lint"]);
 }

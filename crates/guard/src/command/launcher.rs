@@ -53,7 +53,10 @@ pub(super) fn launch(program: &str, args: &[Word]) -> Option<Launch> {
             Some(command(rest))
         }
         ("yarn", "workspace") => {
-            Some(Launch::of(Inner::Command([&[verb.with_text(program)], rest.get(1..)?].concat())))
+            // As npm would spell it, so that the rules know which package is meant.
+            let (name, rest) = rest.split_first()?;
+            let start = [verb.with_text(program), name.with_text(format!("--workspace={}", name.text))];
+            Some(Launch::of(Inner::Command([&start, rest].concat())))
         }
         ("yarn" | "bun", "run") => Some(Launch::of(Inner::IfInstalled(options(program, rest).rest.to_vec()))),
         ("pnpm" | "yarn" | "bun", _) => Some(Launch::of(Inner::IfInstalled(before.rest.to_vec()))),

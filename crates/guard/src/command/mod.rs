@@ -7,6 +7,7 @@ mod arguments;
 mod launcher;
 mod options;
 mod place;
+mod spelling;
 mod wrapper;
 
 use std::ops::Range;
@@ -14,7 +15,7 @@ use std::path::Path;
 
 pub(crate) use arguments::{Argument, Arguments, Leading};
 pub(crate) use launcher::Fetch;
-pub(crate) use options::takes_value;
+pub(crate) use options::{is_group, takes_value};
 pub(crate) use place::Place;
 
 use crate::shell::{Script, Step, Word};
@@ -51,7 +52,7 @@ pub(crate) struct Invocation {
     pub(crate) path: Word,
     pub(crate) args: Vec<Word>,
     pub(crate) place: Place,
-    /// Whether `TOOLBANG_RAW=1` precedes it or what started it.
+    /// Whether `TOOLBANG_RAW=1` comes before it on the line.
     pub(crate) raw: bool,
     pub(crate) start: Start,
     /// Whether it runs in a Python environment that is not the project's.
@@ -67,20 +68,31 @@ impl Invocation {
         program_name(&self.path.text)
     }
 
-    /// The program, and its subcommand if it is known to have such. Never an argument.
+    /// The program and, where it is known to have such, its subcommands or its script's name. Never an argument.
     pub(crate) fn label(&self) -> String {
-        let is_word = |text: &str| {
+        let is_name = |text: &str| {
             text.starts_with(|first: char| first.is_ascii_lowercase())
-                && text.len() <= 24
-                && text.chars().all(|next| next.is_ascii_lowercase() || matches!(next, '-' | ':' | '_'))
+                && text.len() <= 32
+                && text.chars().all(|next| next.is_ascii_lowercase() || next.is_ascii_digit() || "-:_".contains(next))
         };
-        let program = self.program().escape_debug();
-        match self.arguments().list.iter().find(|argument| !matches!(argument, Argument::Option { .. })) {
-            Some(Argument::Operand(word)) if options::has_subcommands(self.program()) && is_word(&word.text) => {
-                format!("{program} {}", word.text)
+        let mut label = self.program().escape_debug().to_string();
+        let mut goes_on = options::has_subcommands(self.program());
+        for argument in &self.arguments().list {
+            match argument {
+                Argument::Option { name, value: Some(script) }
+                    if label == "node" && name == "--run" && is_name(&script.text) =>
+                {
+                    return format!("node --run {}", script.text);
+                }
+                Argument::Option { .. } => {}
+                Argument::Operand(word) if goes_on && is_name(&word.text) => {
+                    label.extend([" ", &word.text]);
+                    goes_on = is_group(&label);
+                }
+                _ => break,
             }
-            _ => program.to_string(),
         }
+        label
     }
 
     pub(crate) fn arguments(&self) -> Arguments<'_> {
@@ -140,6 +152,7 @@ impl CommandLine {
             match step {
                 Step::EnterSubshell => outer.push(scope.whereabouts.clone()),
                 Step::LeaveSubshell => scope.whereabouts = outer.pop().unwrap_or(scope.whereabouts),
+                Step::Assign(word) => scope.raw |= word.assignment() == Some((RAW_VARIABLE, "1")),
                 Step::Run(mut command) => {
                     if let Some(span) = &scope.quoted_at {
                         command.words.iter_mut().chain(&mut command.input).for_each(|word| word.span = span.clone());
@@ -170,7 +183,8 @@ impl CommandLine {
         if let Some(folder) = Arguments::read(program, &args).folder() {
             scope.whereabouts.enter(&folder);
         }
-        let other_python = matches!(program, "python" | "pip") && is_other_environment(&path.text);
+        let other_python = matches!(program, "python" | "pip") && is_other_environment(&path.text)
+            || matches!(program, "conda" | "mamba" | "micromamba");
         let launch = launcher::launch(program, &args).unwrap_or_default();
         let is_launcher = launch.inner.is_some();
         let inner = launch.inner.map_or_else(|| wrapper::inner(&path, &args, input), |inner| vec![inner]);

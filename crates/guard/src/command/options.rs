@@ -260,6 +260,28 @@ pub(super) fn has_subcommands(program: &str) -> bool {
         || ROWS.iter().any(|(programs, subcommands, _)| subcommands.is_empty() && Names(programs).has(program))
 }
 
+/// Whether a program and subcommand only lead to a further subcommand or a script's name.
+pub(crate) fn is_group(label: &str) -> bool {
+    let Some((program, subcommand)) = label.split_once(' ') else { return false };
+    let groups = match program {
+        "npm" | "pnpm" | "yarn" | "bun" | "mise" => "run run-script",
+        "composer" => "run-script",
+        "deno" => "task",
+        "docker" | "podman" => "buildx compose container image network system volume",
+        "gh" => "auth cache gist issue label pr project release repo run search secret variable workflow",
+        "aws" => "cloudformation dynamodb ec2 ecr ecs eks iam lambda logs rds s3 s3api secretsmanager sqs ssm sts",
+        "git" => "submodule worktree",
+        "go" => "mod work",
+        "helm" => "dependency repo",
+        "kubectl" | "oc" => "config rollout",
+        "prisma" => "db migrate",
+        "terraform" | "tofu" => "state workspace",
+        "uv" => "pip python tool",
+        _ => "",
+    };
+    Names(groups).has(subcommand)
+}
+
 /// The options that move a program to another folder, and whether they may follow an operand.
 pub(super) fn folder_options(program: &str) -> Option<(Names, bool)> {
     let (names, anywhere) = match program {
@@ -268,6 +290,8 @@ pub(super) fn folder_options(program: &str) -> Option<(Names, bool)> {
         "terraform" | "tofu" => ("-chdir", false),
         "npm" | "pnpm" => ("-C --dir --prefix", true),
         "yarn" | "bun" => ("--cwd", true),
+        "task" => ("-d --dir", true),
+        "mise" => ("-C --cd", true),
         "uv" => ("--directory --project", true),
         "poetry" | "make" | "gmake" => ("-C --directory --project", true),
         _ => return None,

@@ -91,9 +91,19 @@ fn only_inner(program: &str, args: &[Word], input: Option<&Word>) -> Option<Inne
             let values = Names("--node --npm --pnpm --yarn --env");
             Some(Inner::Command(Leading::read(&args[1..], |name| values.has(name)).rest.to_vec()))
         }
+        ("coverage", Some("run")) => {
+            let values = Names("--source --include --omit --rcfile --data-file --concurrency --context --debug");
+            module(&args[1..], |name| values.has(name))
+        }
+        ("conda" | "mamba" | "micromamba", Some("run")) => {
+            let leading = Leading::read(&args[1..], |name| Names("-n -p -r --name --prefix --root-prefix").has(name));
+            (!leading.has_any(&["--cwd", "--help"])).then(|| Inner::Command(leading.rest.to_vec()))
+        }
+        ("nix", Some("develop" | "shell")) => Some(Inner::Command(after(args, Names("-c --command"))?.to_vec())),
+        ("nix-shell", _) => after(args, Names("--run --command"))?.first().cloned().map(Inner::Script),
         ("direnv" | "nvm", Some("exec")) => Some(Inner::Command(args.get(2..)?.to_vec())),
         (_, Some("run" | "exec" | "x")) if AFTER_DASHES.has(program) => {
-            Some(Inner::Command(args.splitn(2, |word| word.text == "--").nth(1)?.to_vec()))
+            Some(Inner::Command(after(args, Names("--"))?.to_vec()))
         }
         _ if SHELLS.has(program) => shell(args, input),
         _ => wrapped(program, args),
@@ -132,14 +142,24 @@ fn shell(args: &[Word], input: Option<&Word>) -> Option<Inner> {
     }
 }
 
+/// The words after the first of these options.
+fn after(args: &[Word], options: Names) -> Option<&[Word]> {
+    args.splitn(2, |word| options.has(&word.text)).nth(1)
+}
+
+/// The Python module that `-m` runs, if only options come before it.
+fn module(args: &[Word], takes_value: impl Fn(&str) -> bool) -> Option<Inner> {
+    let command = after(args, Names("-m --module"))?;
+    let before = Leading::read(&args[..args.len() - command.len() - 1], takes_value);
+    (before.rest.is_empty() && !before.has_any(&["-c"])).then(|| Inner::Command(command.to_vec()))
+}
+
 fn interpreted(program: &str, args: &[Word]) -> Option<Inner> {
-    if let Some(at) = args.iter().position(|word| !word.is_option() || word.text == "-m")
-        && program == "python"
-        && args[at].text == "-m"
-    {
-        return Some(Inner::Command(args[at + 1..].to_vec()));
+    let has_value = |name: &str| takes_value(program, None, name) == Some(true);
+    if let Some(module) = module(args, has_value).filter(|_| program == "python") {
+        return Some(module);
     }
-    let leading = Leading::read(args, |name| takes_value(program, None, name) == Some(true));
+    let leading = Leading::read(args, has_value);
     if leading.has_any(&["-c", "-e", "-p", "-m", "--eval", "--print", "--check", "--test", "--run"]) {
         return None;
     }

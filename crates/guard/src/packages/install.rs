@@ -78,6 +78,10 @@ pub(crate) struct Install {
     pub(super) action: Action,
     pub(super) specs: Vec<Word>,
     pub(super) development: bool,
+    /// The extras of the project itself, as in `.[dev]`.
+    pub(super) extras: Vec<String>,
+    /// Its options with their values, but for an `-e` that names the project itself.
+    pub(super) options: Vec<(String, Option<Word>)>,
     /// It leaves the project alone: a global install, a dry run, another environment.
     pub(super) outside_project: bool,
 }
@@ -105,7 +109,16 @@ impl Install {
         };
         let development = arguments.has_any(&["-D", "--save-dev", "--dev"]);
         let outside_project = global || leaves_project_alone(manager, invocation, &arguments);
-        Some(Self { manager, action, specs, development, outside_project })
+        let values = arguments.options().filter_map(|(_, value)| value);
+        let lists =
+            arguments.operands().chain(values).filter_map(|word| word.text.strip_prefix(".[")?.strip_suffix(']'));
+        let extras = lists.flat_map(|list| list.split(',')).map(|extra| extra.trim().to_owned()).collect();
+        let options = arguments
+            .options()
+            .filter(|(name, value)| !(matches!(*name, "-e" | "--editable") && value.is_some_and(is_project_itself)))
+            .map(|(name, value)| (name.to_owned(), value.cloned()))
+            .collect();
+        Some(Self { manager, action, specs, development, extras, options, outside_project })
     }
 
     /// The specs of the packages that it brings in.

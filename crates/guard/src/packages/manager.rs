@@ -5,7 +5,8 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::Registry;
-use super::install::{Action, Install, Manager};
+use super::install::{Install, Manager};
+use super::translate::translate;
 use crate::names::Names;
 
 const LOCK_FILES: [(&str, Manager); 9] = [
@@ -32,6 +33,8 @@ pub(crate) struct WrongManager {
     pub(crate) evidence: &'static str,
     /// The same install, with the right manager.
     pub(crate) command: String,
+    /// The options that `command` lacks.
+    pub(crate) untranslated: Vec<String>,
 }
 
 /// Judges an install by the nearest of `folders` that says which manager it uses.
@@ -52,12 +55,18 @@ pub(crate) fn wrong_manager<'p>(
     if right == Manager::Pipenv || in_use.iter().any(|&(_, manager)| manager == install.manager) {
         return None;
     }
-    Some(WrongManager { used: install.manager, right, evidence, command: translate(install, right) })
+    let (command, untranslated) = translate(install, right);
+    Some(WrongManager { used: install.manager, right, evidence, command, untranslated })
 }
 
 /// The program that manages Node packages in the nearest of `folders` that says, such as `pnpm`.
 pub fn node_manager<'p>(mut folders: impl Iterator<Item = &'p Path>) -> Option<&'static str> {
     folders.find_map(|folder| Some(managers_of(folder, Registry::Npm).first()?.1.program()))
+}
+
+/// Whether a folder is a Node project of its own, as opposed to a member of a workspace.
+pub(crate) fn has_node_lock_file(folder: &Path) -> bool {
+    LOCK_FILES.iter().any(|(file, manager)| manager.registry() == Registry::Npm && folder.join(file).is_file())
 }
 
 /// `packageManager` decides alone. Without it, any manager that has a lock file here will do.
@@ -81,41 +90,4 @@ fn declared_manager(folder: &Path) -> Option<Manager> {
     }
     let manifest: Manifest = serde_json::from_str(&super::known::read(&folder.join("package.json"))?).ok()?;
     Manager::named(manifest.package_manager.split('@').next()?).filter(|manager| manager.registry() == Registry::Npm)
-}
-
-fn translate(install: &Install, right: Manager) -> String {
-    use Manager::{Npm, Poetry, Uv, Yarn};
-    let verb = match (install.action, right) {
-        (Action::Update, Uv) if install.specs.is_empty() => "sync --upgrade",
-        (Action::Sync | Action::FrozenSync | Action::Update, Uv) => "sync",
-        (Action::FrozenSync, Npm) => "ci",
-        (Action::Sync, _) | (Action::FrozenSync, Poetry) | (Action::Add, Npm) => "install",
-        (Action::FrozenSync, _) => "install --frozen-lockfile",
-        (Action::Add, _) => "add",
-        (Action::Remove, Npm) => "uninstall",
-        (Action::Remove, _) => "remove",
-        (Action::Update, Yarn) => "upgrade",
-        (Action::Update, _) => "update",
-    };
-    let mut words = vec![right.program().to_owned(), verb.to_owned()];
-    if install.development && install.action == Action::Add {
-        words.push(
-            if right.registry() == Registry::Npm {
-                "-D"
-            } else if right == Uv {
-                "--dev"
-            } else {
-                "--group dev"
-            }
-            .to_owned(),
-        );
-    }
-    for spec in &install.specs {
-        if (install.action, right) == (Action::Update, Uv) {
-            words.push("--upgrade-package".to_owned());
-        }
-        let quoted = spec.literal().and_then(|text| shlex::try_quote(text).ok());
-        words.push(quoted.map_or_else(|| "PACKAGE".to_owned(), Into::into));
-    }
-    words.join(" ")
 }

@@ -25,6 +25,8 @@ pub(crate) struct Command {
 #[derive(Debug)]
 pub(crate) enum Step {
     Run(Command),
+    /// `NAME=value`, alone, exported or before a command.
+    Assign(Word),
     EnterSubshell,
     LeaveSubshell,
 }
@@ -71,6 +73,7 @@ impl Script {
                 Visit::Leave(node) => {
                     match node.kind() {
                         "function_definition" => drop(functions.pop()),
+                        "variable_assignment" => steps.push(Step::Assign(Word::read(node, source))),
                         "command" if node.end_byte() <= readable => {
                             let function = functions.last().copied().flatten().map(|name| text_of(name, source));
                             let trailing = redirections.remove(&node.id()).unwrap_or_default();

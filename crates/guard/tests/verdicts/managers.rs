@@ -53,7 +53,7 @@ fn python_projects_have_their_manager_too() {
         "`uv add httpx`",
         &["pip install httpx", "python3 -m pip install httpx", "poetry add httpx", ".venv/bin/pip3 install httpx"],
     );
-    uv.denies("`uv sync`", &["pip install -r requirements.txt", "pip install -e '.[dev]'", "poetry install"]);
+    uv.denies("`uv sync`", &["pip install -r requirements.txt", "pip install -e .", "poetry install"]);
     uv.passes(&[
         "uv add httpx",
         "uv pip install httpx",
@@ -67,4 +67,17 @@ fn python_projects_have_their_manager_too() {
     let poetry = Project::new().file("poetry.lock", "");
     poetry.denies("`poetry add httpx`", &["uv add httpx", "pip install httpx"]);
     poetry.passes(&["poetry install", "uv tool install ruff"]);
+}
+
+#[test]
+fn an_option_is_translated_or_named() {
+    let pnpm = Project::new().file("pnpm-lock.yaml", "");
+    pnpm.denies("`pnpm add --filter ./packages/api zod` instead.", &["npm install -w packages/api zod"]);
+    pnpm.denies("`pnpm add --filter api zod` instead.", &["yarn workspace api add zod"]);
+    pnpm.denies("`pnpm add -E zod` instead.", &["npm i -E zod", "yarn add --exact zod"]);
+    pnpm.denies("`pnpm install --lockfile-only` instead.", &["npm install --package-lock-only"]);
+    pnpm.denies("carry over what `--no-save` is for", &["npm i --no-save zod"]);
+    let uv = Project::new().file("uv.lock", "");
+    uv.denies("`uv sync --extra dev --extra docs` instead.", &["pip install -e '.[dev,docs]'"]);
+    uv.passes(&["conda run -n other pip install httpx"]);
 }

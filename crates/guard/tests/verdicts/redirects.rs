@@ -92,6 +92,12 @@ fn looks_behind_wrappers_and_launchers() {
             "node node_modules/.bin/vitest",
             "uv run --with x --frozen pytest -q",
             "uv run -m pytest",
+            "python -W error -m pytest",
+            "coverage run --source app -m pytest",
+            "python -m coverage run -m pytest",
+            "conda run -n x pytest",
+            "nix develop .#ci -c npm test",
+            "nix-shell --run 'npm test'",
             "uvx pytest==8.0",
             "poetry run python3.12 -u -m pytest",
         ],
@@ -130,6 +136,7 @@ fn text_is_not_a_command() {
         "pnpm add -D vitest",
         "pnpm why vitest",
         "pnpm pytest",
+        "python tool.py -m pytest",
         "npm test 'unclosed",
     ]);
 }
@@ -209,7 +216,8 @@ fn the_reason_gives_the_next_move_and_a_way_out() {
         "raw",
         &["TOOLBANG_RAW=1 npm test", "env TOOLBANG_RAW=1 sh -c 'npm test'", "cd . && TOOLBANG_RAW=1 npx vitest"],
     );
-    project.denies("call test", &["TOOLBANG_RAW=0 npm test", "TOOLBANG_RAW=1 true; npm test"]);
+    project.denies("call test", &["TOOLBANG_RAW=0 npm test", "npm test; TOOLBANG_RAW=1 true"]);
+    project.asks("raw", &["TOOLBANG_RAW=1 cd sub && npm test", "export TOOLBANG_RAW=1; npm test"]);
     project.passes(&["TOOLBANG_RAW=1 ls"]);
     project.file(".venv/bin/toolbang", "").denies("`.venv/bin/toolbang call test`", &["npm test"]);
 }
@@ -222,4 +230,26 @@ fn a_pattern_that_could_not_work_is_refused() {
     assert_eq!(Pattern::parse("a && b"), Err(PatternError::ShellSyntax("&&".into())));
     assert_eq!(Pattern::parse("git !tag"), Err(PatternError::NegatedOperand("!tag".into())));
     assert_eq!(Pattern::parse("git [a"), Err(PatternError::BadGlob("[a".into())));
+}
+
+#[test]
+fn a_task_is_found_in_any_spelling_unless_it_is_only_shown() {
+    let patterns = ["@replaces make go", "@replaces just go", "@replaces task go", "@replaces mise run go"];
+    let project = Project::new().tool("go", &patterns).tool("unit", &["@replaces npm test", "@replaces mise run fmt"]);
+    project.denies("`make go`", &["make ENV=prod go", "make build go", "make -j go", "make -j 4 go"]);
+    project.denies("`just go`", &["just env=x go", "just --set env x go", "just go -n"]);
+    project.denies("`task go`", &["task X=1 go", "task build go", "task go -- --dry"]);
+    project.denies("`mise run go`", &["mise go", "mise r go", "mise run -y go", "mise run a ::: go"]);
+    project.denies("call unit", &["npm run-script test", "npm run test", "npm t"]);
+    project.passes(&["make -n go", "make go --dry-run", "just -n go", "task --dry go", "task --summary go"]);
+    project.passes(&["mise run -n go", "mise fmt", "mise use go", "just lint go", "task lint -- go", "make -C go"]);
+}
+
+#[test]
+fn a_written_pattern_covers_workspace_members_but_no_separate_project() {
+    let nested = project().file("api/package.json", "{}").file("demo/package-lock.json", "{}");
+    nested.denies("call test", &["cd demo && npm test"]);
+    let nested = nested.file("pnpm-lock.yaml", "");
+    nested.denies("`npm run test:e2e`", &["cd api && npm run test:e2e"]);
+    nested.passes(&["cd demo && npm test"]);
 }
