@@ -1,8 +1,7 @@
 //! Which tasks are marked `@destructive`: those that ask first, those that plainly deploy, release or publish, and
 //! those that run one of these.
 
-use std::collections::HashMap;
-
+use crate::calls::{commands, invoked};
 use crate::task::Task;
 
 const SHIPPING_WORDS: [&str; 7] = ["deploy", "redeploy", "undeploy", "release", "publish", "unpublish", "destroy"];
@@ -99,17 +98,6 @@ fn name_ships(name: &str) -> bool {
     words.iter().any(|word| SHIPPING_WORDS.contains(word)) && (!is_harmless || words.contains(&"and"))
 }
 
-/// The words of each command in some code, leaving out comments and messages.
-fn commands(code: &str) -> impl Iterator<Item = Vec<&str>> {
-    let is_said = |command: &&str| !["#", "//", "echo ", "printf "].iter().any(|start| command.starts_with(start));
-    code.lines()
-        .filter(|line| !line.trim_start().starts_with('#'))
-        .flat_map(|line| line.split([';', '&', '|']))
-        .map(|command| command.trim_start_matches([' ', '\t', '@', '-']))
-        .filter(is_said)
-        .map(|command| command.split([' ', '\t', '(', ')', '{', '}']).filter(|word| !word.is_empty()).collect())
-}
-
 fn command_ships(words: &[&str]) -> bool {
     if words.iter().any(|word| word.starts_with("--dry") || matches!(*word, "--snapshot" | "--help" | "--version")) {
         return false;
@@ -122,11 +110,23 @@ fn command_ships(words: &[&str]) -> bool {
         let listed = SHIPPING_COMMANDS.iter().find(|(name, _)| program.eq_ignore_ascii_case(name));
         (SHIPPING_PROGRAMS.contains(&program) && verb.is_some_and(|verb| SHIPPING_WORDS.contains(verb)))
             || (program == "gh" && words[at + 1..].starts_with(&["release", "create"]))
+            || (program == "goreleaser" && is_started(&words[..at]) && is_bare_release(&words[at + 1..]))
             || listed.is_some_and(|(_, verbs)| match verbs {
                 [] => !is_installed && (at == 0 || matches!(words[at - 1], "npx" | "exec" | "dlx" | "bunx")),
                 _ => arguments.any(|word| verbs.contains(word)) && !words.contains(&"stash"),
             })
     })
+}
+
+/// Whether the word after these is the program that runs.
+fn is_started(before: &[&str]) -> bool {
+    before.iter().all(|word| word.contains('=') || matches!(*word, "env" | "exec" | "go" | "tool"))
+}
+
+/// Without a subcommand, goreleaser releases.
+fn is_bare_release(arguments: &[&str]) -> bool {
+    let others = ["build", "b", "check", "c", "init", "i", "healthcheck", "completion", "jsonschema", "schema", "man"];
+    !arguments.iter().any(|word| others.contains(word) || matches!(*word, "help" | "-h" | "-v"))
 }
 
 /// Whether the code itself asks a person to confirm.
@@ -144,18 +144,7 @@ pub(crate) struct Danger {
 }
 
 /// Judges each task, in order. A task is as dangerous as any that it runs.
-pub(crate) fn judge(tasks: &[Task]) -> Vec<Danger> {
-    let index: HashMap<_, _> =
-        tasks.iter().enumerate().map(|(at, task)| ((task.runner, &task.folder, task.name.as_str()), at)).collect();
-    let mut callers = vec![Vec::new(); tasks.len()];
-    for (caller, task) in tasks.iter().enumerate() {
-        let declared = task.needs.iter().map(|name| (task.runner, name.as_str()));
-        for (runner, name) in declared.chain(invoked(task)) {
-            if let Some(&callee) = index.get(&(runner, &task.folder, name)) {
-                callers[callee].push(caller);
-            }
-        }
-    }
+pub(crate) fn judge(tasks: &[Task], callers: &[Vec<usize>]) -> Vec<Danger> {
     let own = |task: &Task| Danger {
         destructive: task.confirms || asks(&task.body) || ships(&task.name, &task.body) || ships_elsewhere(task),
         confirms: task.confirms,
@@ -177,28 +166,6 @@ pub(crate) fn judge(tasks: &[Task]) -> Vec<Danger> {
 fn ships_elsewhere(task: &Task) -> bool {
     let mut called = task.needs.iter().map(String::as_str).chain(invoked(task).into_iter().map(|(_, name)| name));
     called.any(|name| SHIPPING_WORDS.contains(&name) || (name.contains('*') && name_ships(name)))
-}
-
-/// The runners and names of the tasks that a task's commands may call.
-fn invoked(task: &Task) -> Vec<(&str, &str)> {
-    let mut calls = Vec::new();
-    for words in commands(&task.body).filter(|words| !words.iter().any(|word| word.starts_with("--dry"))) {
-        let mut runners: &[&str] = &[];
-        for word in words {
-            match word.trim_matches(['"', '\'']) {
-                "make" | "MAKE" => runners = &["make"],
-                "just" => runners = &["just"],
-                "task" => runners = &["task"],
-                "mise" => runners = &["mise"],
-                "npm" | "pnpm" | "yarn" | "bun" | "run-s" | "run-p" | "npm-run-all" | "turbo" | "nx" | "lerna" => {
-                    runners = &["npm", "pnpm", "yarn", "bun"];
-                }
-                path if path.contains('/') => calls.push(("script", path.trim_start_matches("./"))),
-                name => calls.extend(runners.iter().map(|runner| (*runner, name))),
-            }
-        }
-    }
-    calls
 }
 
 #[cfg(test)]

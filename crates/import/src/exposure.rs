@@ -91,7 +91,7 @@ impl<'a> Template<'a> {
 }
 
 /// The start of the simple command that `code` ends in, looking back no further than any real one is long.
-fn last_command(code: &str) -> &str {
+pub(crate) fn last_command(code: &str) -> &str {
     let code = &code[code.ceil_char_boundary(code.len().saturating_sub(1024))..];
     let is_continued = |at: usize| code[..at].ends_with('\\');
     let start = code.rmatch_indices(['\n', ';', '&', '|']).find(|&(at, _)| !is_continued(at)).map_or(0, |m| m.0 + 1);
@@ -160,7 +160,11 @@ pub(crate) fn takes_appended_arguments(line: &str) -> bool {
     let unquoted = String::from_utf8_lossy(&unquoted).replace(">&", ">");
     let words: Vec<&str> = last_command(&unquoted).split_whitespace().skip_while(|word| word.contains('=')).collect();
     let is_syntax = |word: &str| matches!(word, "done" | "fi" | "esac" | "}" | "exit" | "true" | "false" | ":");
+    // These take options for themselves, and make and Task run the other words as tasks.
+    let keeps_them = matches!(words[..], ["make", ..])
+        || matches!(words[..], ["npm" | "task" | "turbo", ..]) && !words.contains(&"--");
     balanced
+        && !keeps_them
         && words.first().is_some_and(|program| !is_syntax(program))
         && !unquoted.ends_with([')', '\\'])
         && !words.windows(2).any(|pair| matches!(pair, ["sh" | "bash" | "zsh", "-c"]))

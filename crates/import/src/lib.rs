@@ -3,7 +3,9 @@
 //! [`survey`] reads `package.json`, justfiles, Taskfiles, mise tasks, makefiles and script folders as text. It starts
 //! no process, so it needs no runner installed and runs none of the repository's code. It writes nothing either.
 
+mod calls;
 mod danger;
+mod environment;
 mod exposure;
 mod naming;
 mod prose;
@@ -18,6 +20,7 @@ use std::path::Path;
 pub use danger::ships;
 pub use repository::Unreadable;
 use repository::{Repository, name_of};
+use toolbang_guard::ORIGIN_PREFIX;
 
 const TOOLS_FOLDER: &str = ".agents/tools";
 
@@ -53,17 +56,19 @@ pub struct Candidate {
 pub fn survey(root: &Path, node_manager: Option<&'static str>) -> Survey {
     let mut repository = Repository::new(root);
     let all = sources::read_all(&mut repository, node_manager);
-    let (tasks, dangers): (Vec<_>, Vec<_>) = all.iter().zip(danger::judge(&all)).filter(|(t, _)| !t.private).unzip();
+    let callers = calls::callers(&all);
+    let findings = danger::judge(&all, &callers).into_iter().zip(environment::reads(&all, &callers));
+    let (tasks, findings): (Vec<_>, Vec<_>) = all.iter().zip(findings).filter(|(task, _)| !task.private).unzip();
     let imported = imported_tools(&repository);
     let names = naming::assign(&tasks, &imported);
-    let candidates = tasks.into_iter().zip(dangers).zip(names).map(|((task, danger), name)| Candidate {
+    let candidates = tasks.into_iter().zip(findings).zip(names).map(|((task, (danger, reads)), name)| Candidate {
         name,
         task: prose::one_line(&task.name),
         file: prose::one_line(&task.file),
         description: script::description(task),
         destructive: danger.destructive,
         imported: imported.contains_key(&script::origin(task)),
-        script: script::render(task, danger),
+        script: script::render(task, danger, &reads),
     });
     Survey { candidates: candidates.collect(), unreadable: repository.unreadable }
 }
@@ -74,7 +79,7 @@ fn imported_tools(repository: &Repository<'_>) -> HashMap<String, String> {
     let origin_and_name = |file: String| {
         let name = Some(name_of(&file)).filter(|name| !name.contains(|c: char| c == '.' || c.is_control()))?;
         let text = repository.start_of(&file, 16 * 1024).ok()?;
-        let origin = text.lines().find_map(|line| line.strip_prefix(script::ORIGIN_PREFIX))?;
+        let origin = text.lines().find_map(|line| line.strip_prefix(ORIGIN_PREFIX))?;
         Some((origin.to_owned(), name.to_owned()))
     };
     files.filter_map(origin_and_name).collect()

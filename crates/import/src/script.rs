@@ -3,16 +3,17 @@
 //! The script needs nothing but bash and the task's runner. Every value is one quoted word of the runner's command
 //! line, and is refused first if the runner would expand it.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
+
+use toolbang_guard::ORIGIN_PREFIX;
+use toolbang_tools::variables::sounds_secret;
 
 use crate::danger::Danger;
 use crate::exposure::Exposure;
 use crate::prose::{one_line, shorten};
 use crate::task::{Param, Passing, Preset, Task};
 
-/// Starts the line by which a later import knows the script, even under another name.
-pub(crate) const ORIGIN_PREFIX: &str = "# Imported from ";
-
+/// By this a later import knows the script, even under another name, and the guard knows its project.
 pub(crate) fn origin(task: &Task) -> String {
     one_line(&if task.name == task.file { task.file.clone() } else { format!("{}: {}", task.file, task.name) })
 }
@@ -40,14 +41,16 @@ pub(crate) fn description(task: &Task) -> String {
     one_line(&format!("Run `{}`{place}{}", command.join(" "), shorten(&one_line(&what), 120)))
 }
 
-pub(crate) fn render(task: &Task, danger: Danger) -> String {
+pub(crate) fn render(task: &Task, danger: Danger, reads: &BTreeSet<String>) -> String {
     let arguments = Argument::all(&task.params);
     let mut lines = vec!["#!/usr/bin/env bash".to_owned(), format!("# @description {}", description(task))];
     lines.extend(arguments.iter().map(Argument::tag));
+    lines.extend(reads.iter().map(|name| format!("# @{} {name}", if sounds_secret(name) { "secret" } else { "env" })));
     lines.extend(danger.destructive.then(|| "# @destructive".to_owned()));
     // The proper command would be a way round the question that a destructive tool asks.
     let replaced = task.wrong_ways.iter().chain(task.right_ways.iter().filter(|_| danger.destructive));
-    lines.extend(replaced.filter(|_| task.name.chars().all(is_plain)).map(|way| format!("# @replaces {way}")));
+    let is_pattern = |way: &&String| task.name.chars().all(is_plain) && way.chars().all(|c| is_plain(c) || c == ' ');
+    lines.extend(replaced.filter(is_pattern).map(|way| format!("# @replaces {way}")));
     lines.extend([String::new(), format!("{ORIGIN_PREFIX}{}", origin(task)), "set -euo pipefail".to_owned()]);
     lines.extend(task.folder.iter().map(|folder| format!("cd {}", quoted(&format!("./{folder}")))));
 
@@ -235,6 +238,9 @@ impl Body {
             let add = format!("command+=({})", argument.words(&format!("${variable}")));
             let steps: Vec<String> = needed.into_iter().chain([add]).collect();
             self.lines.push(format!("if [[ {test} ]]; then {}; fi", steps.join("; ")));
+            let negated =
+                |option| format!("if [[ ${{{variable}:-}} == false ]]; then command+=({}); fi", quoted(option));
+            self.lines.extend(argument.param.negation.as_deref().map(negated));
         }
     }
 

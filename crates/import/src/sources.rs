@@ -7,8 +7,13 @@ mod package;
 mod scripts;
 mod taskfile;
 
+use toolbang_tools::variables::sounds_secret;
+
 use crate::repository::Repository;
 use crate::task::Task;
+
+/// How many of the tasks that one runs are searched for its parameters: far above real use, and a bound on the cost.
+const MAX_CALLEES: usize = 200;
 
 /// Every task of the repository. Where names clash, the earlier task keeps the plain one.
 pub(crate) fn read_all(repository: &mut Repository<'_>, node_manager: Option<&'static str>) -> Vec<Task> {
@@ -29,6 +34,11 @@ fn is_ambient(variable: &str) -> bool {
         "CC", "CI", "CURDIR", "CXX", "EDITOR", "GOBIN", "GOPATH", "HOME", "OS", "PATH", "PWD", "RM", "SHELL", "TERM",
         "TMPDIR", "USER",
     ];
+    NAMES.contains(&variable) || is_provided(variable)
+}
+
+/// Whether a variable is one that a secret store or a service puts in the environment.
+fn is_provided(variable: &str) -> bool {
     const WORDS: [&str; 9] = ["CREDENTIALS", "GITHUB", "KEY", "LD", "PASS", "PASSWORD", "SECRET", "TOKEN", "XDG"];
-    NAMES.contains(&variable) || variable.split('_').any(|word| WORDS.contains(&word.to_uppercase().as_str()))
+    sounds_secret(variable) || variable.split('_').any(|word| WORDS.contains(&word.to_uppercase().as_str()))
 }

@@ -7,6 +7,8 @@ use crate::exposure::Exposure;
 pub(crate) struct Task {
     /// Its name as its runner knows it.
     pub(crate) name: String,
+    /// Its other names.
+    pub(crate) aliases: Vec<String>,
     /// The workspace package that it belongs to, which starts its tool's name.
     pub(crate) package: Option<String>,
     /// The runner, which starts its tool's name when another runner has a task of the same name.
@@ -17,8 +19,10 @@ pub(crate) struct Task {
     pub(crate) description: String,
     /// The commands that it runs.
     pub(crate) body: String,
-    /// The tasks that run with it, by name.
+    /// The tasks that run with it, by name or wildcard.
     pub(crate) needs: Vec<String>,
+    /// The environment variables that its runner reads for it, beside those that `body` shows.
+    pub(crate) reads: Vec<String>,
     /// It is no tool, but other tasks may need it.
     pub(crate) private: bool,
     /// Its runner asks before running it.
@@ -49,6 +53,8 @@ pub(crate) struct Param {
     pub(crate) choices: Vec<String>,
     pub(crate) default: Option<Preset>,
     pub(crate) passing: Passing,
+    /// The option that turns a switch off.
+    pub(crate) negation: Option<String>,
     pub(crate) exposure: Exposure,
 }
 

@@ -12,7 +12,7 @@ fn names(repo: &Repo) -> Vec<String> {
 }
 
 /// The tags of an imported tool, without their `# @`.
-fn tags(repo: &Repo, tool: &str) -> Vec<String> {
+pub(crate) fn tags(repo: &Repo, tool: &str) -> Vec<String> {
     let script = repo.read(format!(".agents/tools/{tool}"));
     script.lines().filter_map(|line| line.strip_prefix("# @")).map(str::to_owned).collect()
 }
@@ -190,7 +190,12 @@ fn headers_come_from_the_tasks_own_words() {
     expect("make-test", &["description Run the tests", "param args string Sets ARGS"]);
     expect(
         "upload",
-        &["description Run `make upload`: twine upload dist/* -p $(PYPI_TOKEN)", "destructive", "replaces make upload"],
+        &[
+            "description Run `make upload`: twine upload dist/* -p $(PYPI_TOKEN)",
+            "secret PYPI_TOKEN",
+            "destructive",
+            "replaces make upload",
+        ],
     );
     expect(
         "promote",

@@ -23,7 +23,7 @@ const AWKWARD: [&str; 14] = [
 ];
 
 /// A repository whose `./show` writes the arguments that it gets to `shown`.
-fn importing(files: &[(&str, &str)]) -> Repo {
+pub(crate) fn importing(files: &[(&str, &str)]) -> Repo {
     let mut repo = repo!();
     let root = repo.root.clone();
     repo.set("MISE_TRUSTED_CONFIG_PATHS", root).set("MISE_OFFLINE", "1").set("NO_UPDATE_NOTIFIER", "1");
@@ -184,4 +184,26 @@ pasted = { usage = 'flag "--x <x>"', run = './show {{ usage.x }}' }
     assert_eq!(arriving(&repo, "typed", |value| json!({"x": value})), AWKWARD);
     assert_eq!(arriving(&repo, "pasted", |value| json!({"x": value})), ["--version"]);
     assert_shows(&repo, "wipe", &json!({}), &["wiped"]);
+}
+
+#[test]
+fn arguments_pass_through_an_inner_npm_or_are_not_offered() {
+    let scripts = r#"{"scripts": {"test": "./show", "wrap": "npm run test", "other": "make all"}}"#;
+    let repo = importing(&[("package.json", scripts)]);
+    assert_shows(&repo, "wrap", &json!({"args": ["--version", "a b"]}), &["--version", "a b"]);
+    assert_shows(&repo, "wrap", &json!({}), &[]);
+    assert!(!repo.read(".agents/tools/other").contains("@param"));
+}
+
+#[test]
+#[ignore = "needs mise and Task"]
+fn false_turns_a_switch_off() {
+    let mise =
+        "[tasks.paint]\nusage = 'flag \"--color\" negate=\"--no-color\" default=#true'\nrun = './show $usage_color'\n";
+    let taskfile = "version: 3\ntasks:\n  say: ./show {{if .VERBOSE}}-v{{end}}\n";
+    let repo = importing(&[("mise.toml", mise), ("Taskfile.yml", taskfile)]);
+    assert_shows(&repo, "paint", &json!({"color": false}), &["false"]);
+    assert_shows(&repo, "paint", &json!({}), &["true"]);
+    assert_shows(&repo, "say", &json!({"verbose": false}), &[]);
+    assert_shows(&repo, "say", &json!({"verbose": true}), &["-v"]);
 }

@@ -4,6 +4,8 @@
 #![cfg(test)]
 
 mod import;
+mod import_guard;
+mod import_inheritance;
 mod import_runners;
 mod skills;
 mod tap_fetching;

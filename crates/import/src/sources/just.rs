@@ -10,7 +10,7 @@ use crate::repository::{Repository, folder_of, join, name_of};
 use crate::task::{Task, words};
 
 pub(super) fn read(repository: &mut Repository<'_>) -> Vec<Task> {
-    let mut reader = Reader { repository, recipes: Vec::new() };
+    let mut reader = Reader { repository, recipes: Vec::new(), aliases: Vec::new(), reads: Vec::new() };
     if let Some(file) = justfile_in(reader.repository, "") {
         reader.read(&file, &Module { prefix: String::new(), private: false }, true);
     }
@@ -23,6 +23,15 @@ pub(super) fn read(repository: &mut Repository<'_>) -> Vec<Task> {
             Some(first) => merge(first, recipe),
             None => recipes.push(recipe),
         }
+    }
+    for (alias, name) in reader.aliases {
+        if let Some(recipe) = positions.get(&name).and_then(|&at| recipes.get_mut(at)) {
+            recipe.right_ways.push(format!("just {alias}"));
+            recipe.aliases.push(alias);
+        }
+    }
+    for recipe in &mut recipes {
+        recipe.reads.clone_from(&reader.reads);
     }
     recipes
 }
@@ -53,6 +62,10 @@ struct Module {
 struct Reader<'r, 'a> {
     repository: &'r mut Repository<'a>,
     recipes: Vec<Task>,
+    /// Each alias, and the recipe that it stands for.
+    aliases: Vec<(String, String)>,
+    /// The environment variables that assignments read, which just works out before any recipe.
+    reads: Vec<String>,
 }
 
 impl Reader<'_, '_> {
@@ -68,7 +81,16 @@ impl Reader<'_, '_> {
         let mut comment = Comment::default();
         let mut attributes = Attributes::default();
         for item in &items {
+            self.reads.extend(item.tokens.windows(3).filter_map(|call| match call {
+                [Name("env" | "env_var" | "env_var_or_default"), Symbol('('), Text(name)] => Some(name.clone()),
+                _ => None,
+            }));
             match &item.tokens[..] {
+                [Name("alias"), Name(alias), Symbol(':'), Symbol('='), path @ ..] => {
+                    let parts = path.iter().filter_map(|token| if let Name(part) = token { Some(*part) } else { None });
+                    let name = parts.collect::<Vec<_>>().join("::");
+                    self.aliases.push((format!("{}{alias}", module.prefix), format!("{}{name}", module.prefix)));
+                }
                 [] if !item.ends_paragraph && item.comment.is_some() => {
                     comment.push(item.comment.unwrap_or_default());
                     continue;

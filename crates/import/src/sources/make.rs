@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use self::syntax::{Makefile, Target};
-use super::is_ambient;
+use super::{MAX_CALLEES, is_ambient, is_provided};
 use crate::exposure::{Exposure, Template};
 use crate::repository::Repository;
 use crate::task::{Param, Preset, Task, words};
@@ -20,8 +20,18 @@ pub(super) fn read(repository: &mut Repository<'_>) -> Vec<Task> {
     let task = |target: &Target| {
         let body: String = target.recipes.iter().map(|&at| makefile.recipes[at].as_str()).collect();
         let description = if target.help.is_empty() { &target.comment } else { &target.help };
+        let recipes = recipes_run_by(target, &makefile);
+        let demanded: Vec<&str> =
+            recipes.iter().filter_map(|at| makefile.demands.get(at)).flatten().map(String::as_str).collect();
         let mut seen = HashSet::new();
-        let variables = references(&body).into_iter().map(|(_, name)| name).filter(|name| seen.insert(*name));
+        let mentioned = recipes.iter().flat_map(|&at| references(&makefile.recipes[at])).map(|(_, name)| name);
+        let variables: Vec<&str> =
+            mentioned.chain(demanded.iter().copied()).filter(|name| seen.insert(*name)).collect();
+        let declare = |name: &&str| {
+            let param = parameter(name, &makefile, &uses)?;
+            let may_be_set = param.default.is_some() || makefile.has_settings || makefile.is_partial;
+            Some(Param { required: demanded.contains(name) && !may_be_set, ..param })
+        };
         Task {
             name: target.name.clone(),
             runner: "make",
@@ -30,13 +40,46 @@ pub(super) fn read(repository: &mut Repository<'_>) -> Vec<Task> {
             needs: target.prerequisites.clone(),
             private: !is_command(target, &body, &makefile),
             command: words(["make", &target.name]),
-            params: variables.filter_map(|name| parameter(name, &makefile, &uses)).collect(),
+            params: variables.iter().filter_map(declare).collect(),
+            reads: reads(&variables, &makefile),
             right_ways: vec![format!("make {}", target.name)],
             body,
             ..Task::default()
         }
     };
     makefile.targets.iter().filter(|target| !target.file.is_empty()).map(task).collect()
+}
+
+/// The recipes of a target, then those of its prerequisites and theirs.
+fn recipes_run_by(target: &Target, makefile: &Makefile) -> Vec<usize> {
+    let mut targets = vec![target];
+    let mut seen = HashSet::from([&target.name]);
+    for at in 0..MAX_CALLEES {
+        let Some(&needing) = targets.get(at) else { break };
+        let new = needing.prerequisites.iter().take(MAX_CALLEES).filter(|name| seen.insert(*name));
+        targets.extend(new.filter_map(|name| makefile.find(name)));
+    }
+    targets.iter().flat_map(|target| &target.recipes).copied().collect()
+}
+
+/// The secrets among these variables and those that their values mention, which make takes from the environment.
+fn reads<'a>(variables: &[&'a str], makefile: &'a Makefile) -> Vec<String> {
+    let mut pending = variables.to_vec();
+    let mut seen: HashSet<&str> = variables.iter().copied().collect();
+    let mut names = Vec::new();
+    while let Some(name) = pending.pop().filter(|_| seen.len() < variables.len() + MAX_CALLEES) {
+        let assignments = makefile.assignments.get(name).map_or(&[][..], Vec::as_slice);
+        if is_provided(name) && assignments.iter().all(|assignment| assignment.is_default || assignment.is_conditional)
+        {
+            names.push(name.to_owned());
+        }
+        for assignment in assignments {
+            pending.extend(
+                references(&assignment.value).into_iter().map(|(_, name)| name).filter(|name| seen.insert(*name)),
+            );
+        }
+    }
+    names
 }
 
 fn is_command(target: &Target, body: &str, makefile: &Makefile) -> bool {

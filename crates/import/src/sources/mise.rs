@@ -7,6 +7,7 @@ use std::collections::HashSet;
 use toml_edit::{Document, Item, TableLike, TomlError};
 
 use super::scripts::{READ_BYTES, opening_comment};
+use crate::environment::mentioned;
 use crate::exposure::{Exposure, takes_appended_arguments};
 use crate::prose::comment_above;
 use crate::repository::{Repository, join, without_extension};
@@ -62,8 +63,8 @@ fn table(tasks: &dyn TableLike, document: &Document<String>, file: &str) -> Vec<
         let run = if definition.is_table_like() { definition.get("run") } else { Some(definition) };
         let commands = texts(run);
         let mut task = task(name, definition, file, commands.join("\n"));
-        let steps = run.and_then(Item::as_array).into_iter().flatten().filter_map(|step| step.as_inline_table());
-        task.needs.extend(steps.filter_map(|step| step.get("task")?.as_str()).map(str::to_owned));
+        task.needs.extend(called(run).iter().filter_map(|call| task_in(call)));
+        task.reads.extend(reads_in(document.get("env")));
         if task.description.is_empty() {
             let at = tasks.key(name).and_then(toml_edit::Key::span);
             task.description = at.map(|span| comment_above(document.raw(), span.start)).unwrap_or_default();
@@ -110,7 +111,9 @@ fn script(repository: &Repository<'_>, file: &str, folder: &str) -> Option<Task>
 
 fn task(name: &str, definition: &Item, file: &str, body: String) -> Task {
     let text = |key: &str| definition.get(key).and_then(Item::as_str).unwrap_or_default();
-    let needs = [texts(definition.get("depends")), texts(definition.get("depends_post"))].concat();
+    let needs =
+        ["depends", "depends_post"].map(|key| [texts(definition.get(key)), called(definition.get(key))].concat());
+    let aliases = texts(definition.get("alias"));
     let params = usage::parameters(text("usage"), &body);
     // The first `--` ends mise's own options, and the second the task's.
     Task {
@@ -118,17 +121,36 @@ fn task(name: &str, definition: &Item, file: &str, body: String) -> Task {
         runner: "mise",
         file: file.to_owned(),
         description: text("description").to_owned(),
-        needs: needs.iter().filter_map(|need| need.split(' ').next()).map(str::to_owned).collect(),
+        needs: needs.iter().flatten().filter_map(|call| task_in(call)).collect(),
+        reads: reads_in(definition.get("env")),
         private: definition.get("hide").and_then(Item::as_bool) == Some(true) || name.contains('*'),
         confirms: definition.get("confirm").is_some(),
         command: words(["mise", "run", name, "--"]),
         yes: Some("--yes"),
         separator: !params.is_empty(),
         params,
-        right_ways: vec![format!("mise run {name}")],
+        right_ways: aliases.iter().map(String::as_str).chain([name]).map(|name| format!("mise run {name}")).collect(),
+        aliases,
         body,
         ..Task::default()
     }
+}
+
+/// What the `{ task = "a" }` and `{ tasks = ["a"] }` entries of a list call.
+fn called(list: Option<&Item>) -> Vec<String> {
+    let entries = (0..).map_while(|at: usize| list?.get(at));
+    entries.flat_map(|entry| [texts(entry.get("task")), texts(entry.get("tasks"))].concat()).collect()
+}
+
+/// The task in `X=1 build --release`.
+fn task_in(call: &str) -> Option<String> {
+    call.split_whitespace().find(|word| !word.contains('=')).map(str::to_owned)
+}
+
+/// The variables that the values of an `env` table read.
+fn reads_in(env: Option<&Item>) -> Vec<String> {
+    let values = env.and_then(Item::as_table_like).into_iter().flat_map(TableLike::iter);
+    values.filter_map(|(_, value)| value.as_str()).flat_map(mentioned).collect()
 }
 
 /// A string, or the strings of an array.

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::exposure::{Exposure, takes_appended_arguments};
+use crate::exposure::{Exposure, last_command, takes_appended_arguments};
 use crate::repository::{Glob, Repository, folder_of, join, name_of};
 use crate::task::{Param, Task, words};
 
@@ -34,16 +34,6 @@ pub(super) fn read(repository: &mut Repository<'_>, manager: Option<&'static str
     let root = manifest(repository, "package.json").unwrap_or_default();
     let manager = manager.unwrap_or_else(|| likely_manager(repository, &root));
     let mut tasks = scripts(&root, "package.json", manager);
-    for task in &mut tasks {
-        for other in MANAGERS {
-            let ways = if other == manager { &mut task.right_ways } else { &mut task.wrong_ways };
-            ways.extend(ways_to_run(other, &task.name));
-        }
-        // `bun test` is Bun's own test runner, which is right only if the script is that too.
-        if task.name == "test" && !task.body.contains("bun test") {
-            task.wrong_ways.push("bun test".to_owned());
-        }
-    }
     for file in members(repository, &root) {
         let Some(member) = manifest(repository, &file) else { continue };
         let folder = folder_of(&file);
@@ -53,6 +43,17 @@ pub(super) fn read(repository: &mut Repository<'_>, manager: Option<&'static str
             folder: Some(folder.to_owned()),
             ..task
         }));
+    }
+    for task in &mut tasks {
+        for other in MANAGERS {
+            let ways = if other == manager { &mut task.right_ways } else { &mut task.wrong_ways };
+            ways.extend(ways_to_run(other, &task.name));
+        }
+        task.right_ways.push(format!("node --run {}", task.name));
+        // `bun test` is Bun's own test runner, which is right only if the script is that too.
+        if task.name == "test" && !task.body.contains("bun test") {
+            task.wrong_ways.push("bun test".to_owned());
+        }
     }
     tasks
 }
@@ -102,7 +103,10 @@ fn scripts(manifest: &Value, file: &str, manager: &'static str) -> Vec<Task> {
             &manifest["scripts"][format!("//{name}")],
             &manifest["scripts"][format!("// {name}")],
         ];
-        let arguments = takes_appended_arguments(body).then(|| Param::extra_arguments(Exposure::None));
+        // An inner npm hands arguments on only after a `--` of its own, which npm and pnpm deliver as it is.
+        let inner = npm_script(body).and_then(|inner| scripts.get(inner)?.as_str());
+        let relays = matches!(manager, "npm" | "pnpm") && inner.is_some_and(takes_appended_arguments);
+        let arguments = (relays || takes_appended_arguments(body)).then(|| Param::extra_arguments(Exposure::None));
         Some(Task {
             name: name.clone(),
             runner: manager,
@@ -114,15 +118,26 @@ fn scripts(manifest: &Value, file: &str, manager: &'static str) -> Vec<Task> {
             // Yarn 1 takes `--version` for itself unless `--` comes first, and only there do later ones drop it.
             command: if manager == "yarn" {
                 words([manager, "run", "--", name])
+            } else if relays && manager == "npm" {
+                words([manager, "run", name, "--"])
             } else {
                 words([manager, "run", name])
             },
-            separator: matches!(manager, "npm" | "bun"),
+            separator: relays || matches!(manager, "npm" | "bun"),
             params: arguments.into_iter().collect(),
             ..Task::default()
         })
     };
     scripts.iter().filter_map(task).collect()
+}
+
+/// The script that a command line ends by running through npm, with no arguments.
+fn npm_script(line: &str) -> Option<&str> {
+    let words = last_command(line).split_whitespace().skip_while(|word| word.contains('='));
+    match words.filter(|word| !matches!(*word, "-s" | "--silent")).collect::<Vec<_>>()[..] {
+        ["npm", "run" | "run-script", name] | ["npm", name @ ("test" | "start")] => Some(name),
+        _ => None,
+    }
 }
 
 fn ways_to_run(manager: &str, script: &str) -> Vec<String> {
@@ -132,6 +147,5 @@ fn ways_to_run(manager: &str, script: &str) -> Vec<String> {
         _ => !OWN_COMMANDS.split_whitespace().any(|command| command == script),
     };
     let short = has_short_form.then(|| format!("{manager} {script}"));
-    let alias = (manager == "npm" && script == "test").then(|| "npm t".to_owned());
-    short.into_iter().chain(alias).chain([format!("{manager} run {script}")]).collect()
+    short.into_iter().chain([format!("{manager} run {script}")]).collect()
 }

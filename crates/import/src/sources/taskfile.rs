@@ -4,11 +4,12 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::is_ambient;
+use super::{MAX_CALLEES, is_ambient, is_provided};
+use crate::environment::mentioned;
 use crate::exposure::{Exposure, Template, double_braces};
 use crate::prose::comment_above;
 use crate::repository::{Repository, folder_of, join};
-use crate::task::{Param, Preset, Task, words};
+use crate::task::{Param, Passing, Preset, Task, words};
 
 const NAMES: [&str; 8] = [
     "Taskfile.yml",
@@ -39,6 +40,13 @@ struct Included {
     internal: bool,
 }
 
+impl Included {
+    /// The full name of a task that this file mentions.
+    fn qualified(&self, name: &str) -> String {
+        name.strip_prefix(':').map_or(format!("{}{name}", self.prefix), str::to_owned)
+    }
+}
+
 pub(super) fn read(repository: &mut Repository<'_>) -> Vec<Task> {
     let files = load(repository);
     let mut variables = Variables::default();
@@ -47,11 +55,26 @@ pub(super) fn read(repository: &mut Repository<'_>) -> Vec<Task> {
         variables.global.extend(keys(&included.document["vars"]).chain(keys(&included.document["env"])));
         variables.global.extend(keys(&included.entry["vars"]));
     }
+    let mut definitions = HashMap::new();
+    for included in &files {
+        for (name, definition) in included.document["tasks"].as_object().into_iter().flatten() {
+            let names = aliases(definition).chain([name.as_str()]);
+            definitions.extend(names.map(|name| (included.qualified(name), (definition, included))));
+        }
+    }
     let mut tasks = Vec::new();
     for included in &files {
+        let shared_reads = [reads(&included.document["vars"]), reads(&included.document["env"])].concat();
         let offsets = key_offsets(&included.text);
         for (name, definition) in included.document["tasks"].as_object().into_iter().flatten() {
             let mut task = task(name, definition, included, &variables);
+            task.reads.extend_from_slice(&shared_reads);
+            for param in required_by_callees(definition, included, &definitions, &variables) {
+                match task.params.iter_mut().find(|own| own.name == param.name) {
+                    Some(own) => own.required |= param.required,
+                    None => task.params.push(param),
+                }
+            }
             if task.description.is_empty() {
                 task.description =
                     offsets.get(name.as_str()).map(|&at| comment_above(&included.text, at)).unwrap_or_default();
@@ -110,50 +133,112 @@ fn key_offsets(text: &str) -> HashMap<&str, usize> {
 }
 
 fn task(name: &str, definition: &Value, included: &Included, variables: &Variables<'_>) -> Task {
-    let steps: Vec<&Value> = match definition {
-        Value::Object(_) => items(&definition["cmds"]).chain(items(&definition["cmd"])).collect(),
-        short_form => items(short_form).collect(),
-    };
-    let commands: Vec<&str> = steps.iter().filter_map(|step| step.as_str().or(step["cmd"].as_str())).collect();
-    let dependencies = items(&definition["deps"]).filter_map(|entry| entry.as_str().or(entry["task"].as_str()));
-    let needs = dependencies.chain(steps.iter().filter_map(|step| step["task"].as_str()));
-    let qualified = |name: &str| name.strip_prefix(':').map_or(format!("{}{name}", included.prefix), str::to_owned);
+    let commands: Vec<&str> = steps(definition).filter_map(|step| step.as_str().or(step["cmd"].as_str())).collect();
     let is_excluded = items(&included.entry["excludes"]).any(|excluded| excluded == name);
     let summary = definition["summary"].as_str().and_then(|summary| summary.split("\n\n").next());
     let body = commands.join("\n");
-    let name = qualified(name);
+    let name = included.qualified(name);
+    let aliases: Vec<String> = aliases(definition).map(|alias| included.qualified(alias)).collect();
+    let required = requirements(definition).map(|(name, _)| name);
     Task {
         runner: "task",
         file: included.file.clone(),
         description: definition["desc"].as_str().or(summary).unwrap_or_default().to_owned(),
-        needs: needs.map(qualified).collect(),
+        needs: calls(definition).map(|(name, _)| included.qualified(name)).collect(),
+        reads: reads(definition)
+            .into_iter()
+            .chain(required.filter(|name| is_provided(name)).map(str::to_owned))
+            .collect(),
         private: included.internal || is_excluded || definition["internal"] == true || name.contains(['*', '=']),
         confirms: !definition["prompt"].is_null(),
         command: words(["task", &name]),
         yes: Some("--yes"),
         separator: true,
         params: parameters(definition, &body, variables),
-        right_ways: vec![format!("task {name}")],
+        right_ways: aliases.iter().chain([&name]).map(|name| format!("task {name}")).collect(),
+        aliases,
         body,
         name,
         ..Task::default()
     }
 }
 
-fn parameters(definition: &Value, body: &str, variables: &Variables<'_>) -> Vec<Param> {
-    let mut seen = HashSet::new();
+/// A task's commands and calls, deferred ones too.
+fn steps(definition: &Value) -> impl Iterator<Item = &Value> {
+    let (list, lone) =
+        if definition.is_object() { (&definition["cmds"], &definition["cmd"]) } else { (definition, &Value::Null) };
+    items(list).chain(items(lone)).map(|step| step.get("defer").unwrap_or(step))
+}
+
+/// The tasks that a task calls, each with the variables that it is given.
+fn calls(definition: &Value) -> impl Iterator<Item = (&str, &Value)> {
+    let entries = items(&definition["deps"]).chain(steps(definition).filter(|step| step.is_object()));
+    entries.filter_map(|entry| Some((entry.as_str().or(entry["task"].as_str())?, &entry["vars"])))
+}
+
+fn aliases(definition: &Value) -> impl Iterator<Item = &str> {
+    items(&definition["aliases"]).filter_map(Value::as_str)
+}
+
+/// The environment variables that the texts in a value read. Task takes a variable from there if it has no other.
+fn reads(value: &Value) -> Vec<String> {
+    match value {
+        Value::Array(items) => items.iter().flat_map(reads).collect(),
+        Value::Object(entries) => {
+            entries.iter().filter(|(key, _)| !is_prose(key)).flat_map(|(_, entry)| reads(entry)).collect()
+        }
+        Value::String(text) => {
+            let names = double_braces(text).into_iter().flat_map(|(_, code)| names_in(code));
+            names.filter(|name| is_provided(name)).map(str::to_owned).chain(mentioned(text)).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn is_prose(key: &str) -> bool {
+    matches!(key, "desc" | "summary" | "prompt" | "msg" | "label")
+}
+
+/// Each variable under `requires`, with its entry.
+fn requirements(definition: &Value) -> impl Iterator<Item = (&str, &Value)> {
+    items(&definition["requires"]["vars"]).filter_map(|entry| Some((entry.as_str().or(entry["name"].as_str())?, entry)))
+}
+
+fn required_parameter(name: &str, entry: &Value, definition: &Value, variables: &Variables<'_>) -> Option<Param> {
+    // YAML turns `yes` and `1.10` into values that no longer say what was written.
+    let choices: Option<_> = items(&entry["enum"]).map(|choice| choice.as_str().map(str::to_owned)).collect();
+    let required = !variables.global.contains(name) && definition["vars"][name].is_null();
+    let param =
+        Param { required, choices: choices.unwrap_or_default(), ..Param::variable(name, variables.exposure(name)) };
+    (!is_ambient(name)).then_some(param)
+}
+
+/// What the tasks that a task runs require, and no call gives them.
+fn required_by_callees(
+    definition: &Value,
+    included: &Included,
+    definitions: &HashMap<String, (&Value, &Included)>,
+    variables: &Variables<'_>,
+) -> Vec<Param> {
     let mut params = Vec::new();
-    for required in items(&definition["requires"]["vars"]) {
-        let Some(name) = required.as_str().or(required["name"].as_str()) else { continue };
-        if seen.insert(name) && !is_ambient(name) {
-            // YAML turns `yes` and `1.10` into values that no longer say what was written.
-            let choices: Option<_> =
-                items(&required["enum"]).map(|choice| choice.as_str().map(str::to_owned)).collect();
-            let choices = choices.unwrap_or_default();
-            let is_set = variables.global.contains(name) || !definition["vars"][name].is_null();
-            params.push(Param { required: !is_set, choices, ..Param::variable(name, variables.exposure(name)) });
+    let mut seen = HashSet::new();
+    let mut pending = vec![(definition, included)];
+    while let Some((caller, included)) = pending.pop().filter(|_| seen.len() < MAX_CALLEES) {
+        for (name, given) in calls(caller) {
+            let Some((name, &(callee, file))) = definitions.get_key_value(&included.qualified(name)) else { continue };
+            let open = requirements(callee).filter(|(name, _)| given[*name].is_null());
+            params.extend(open.filter_map(|(name, entry)| required_parameter(name, entry, callee, variables)));
+            pending.extend(seen.insert(name).then_some((callee, file)));
         }
     }
+    params
+}
+
+fn parameters(definition: &Value, body: &str, variables: &Variables<'_>) -> Vec<Param> {
+    let mut seen = HashSet::new();
+    let required = requirements(definition).filter(|(name, _)| seen.insert(*name));
+    let mut params: Vec<Param> =
+        required.filter_map(|(name, entry)| required_parameter(name, entry, definition, variables)).collect();
     let own_values = definition["vars"].as_object().into_iter().flatten().filter_map(|(_, value)| value.as_str());
     let expressions: Vec<&str> = own_values.chain([body]).flat_map(double_braces).map(|(_, code)| code).collect();
     for (name, code) in expressions.iter().flat_map(|code| names_in(code).map(move |name| (name, *code))) {
@@ -164,7 +249,14 @@ fn parameters(definition: &Value, body: &str, variables: &Variables<'_>) -> Vec<
         let is_setting = is_special || is_global || is_ambient(name) || variables.not_arguments.contains(name);
         if is_open && !is_setting && seen.insert(name) {
             let code = if own.is_null() { variables.defaults.get(name).unwrap_or(&code) } else { code };
-            params.push(Param { default: default_in(code, name), ..Param::variable(name, variables.exposure(name)) });
+            let mut param =
+                Param { default: default_in(code, name), ..Param::variable(name, variables.exposure(name)) };
+            // To `if`, any text is true, `false` included.
+            if param.default.is_none() && !variables.exposures.contains_key(name) && !variables.compared.contains(name)
+            {
+                param.passing = Passing::Switch(format!("{name}=true"));
+            }
+            params.push(param);
         }
     }
     if expressions.iter().any(|code| names_in(code).any(|name| name == "CLI_ARGS")) {
@@ -180,6 +272,8 @@ struct Variables<'a> {
     global: HashSet<&'a str>,
     /// The expression of each top-level `X: '{{.X | default "a"}}'`.
     defaults: HashMap<&'a str, &'a str>,
+    /// Those that a condition compares with something.
+    compared: HashSet<&'a str>,
     /// Those that name a program or are bound by a loop.
     not_arguments: HashSet<&'a str>,
 }
@@ -204,9 +298,8 @@ impl<'a> Variables<'a> {
                 }
             }
             Value::String(name) if key == "as" => drop(self.not_arguments.insert(name)),
-            Value::String(text)
-                if matches!(key, "desc" | "summary" | "prompt" | "msg" | "label") || is_own_default(key, text) => {}
-            Value::String(text) => self.scan_text(text, matches!(key, "cmds" | "cmd")),
+            Value::String(text) if is_prose(key) || is_own_default(key, text) => {}
+            Value::String(text) => self.scan_text(text, matches!(key, "cmds" | "cmd" | "defer")),
             _ => {}
         }
     }
@@ -214,7 +307,14 @@ impl<'a> Variables<'a> {
     fn scan_text(&mut self, text: &'a str, is_command: bool) {
         let placeholders = double_braces(text);
         let template = Template::new(text, placeholders.iter().map(|(range, _)| range.clone()));
-        for (range, code) in placeholders.iter().filter(|(_, code)| !code.starts_with("if ")) {
+        for (range, code) in &placeholders {
+            if let Some(condition) = code.trim_start_matches("else ").strip_prefix("if ") {
+                let is_truth = |word: &str| word.starts_with('.') || matches!(word, "" | "not" | "and" | "or");
+                if !condition.split([' ', '(', ')']).all(is_truth) {
+                    self.compared.extend(names_in(condition));
+                }
+                continue;
+            }
             for name in names_in(code) {
                 let filter = code.strip_prefix('.').and_then(|code| code.strip_prefix(name)).map(str::trim);
                 let is_plain = is_command && (filter == Some("") || default_in(code, name).is_some());

@@ -13,6 +13,8 @@ pub(super) struct Makefile {
     pub(super) targets: Vec<Target>,
     pub(super) phony: HashSet<String>,
     pub(super) recipes: Vec<String>,
+    /// For a recipe, the variables without which it stops: `ifndef ENV`, then `$(error ...)`.
+    pub(super) demands: HashMap<usize, Vec<String>>,
     pub(super) assignments: HashMap<String, Vec<Assignment>>,
     /// Every line that is neither a comment nor part of a recipe.
     pub(super) other_lines: Vec<String>,
@@ -52,6 +54,8 @@ struct State {
     recipe_prefix: Option<char>,
     open_conditionals: usize,
     open_defines: usize,
+    /// The variable that the line before found to be missing.
+    missing: Option<String>,
     /// In the opening comment of a `define TEST_HELP`, which describes the rule below it.
     in_help_text: bool,
 }
@@ -62,6 +66,13 @@ impl Makefile {
         let mut state = State::default();
         for line in text.replace("\\\n", " ").lines() {
             let directive = without_modifiers(line).split([' ', '\t', '(']).next().unwrap_or_default();
+            let missing = std::mem::replace(&mut state.missing, tested_as_missing(line));
+            if let (Some(name), Some(recipe)) = (missing, state.recipe)
+                && line.starts_with('\t')
+                && line.contains("$(error")
+            {
+                self.demands.entry(recipe).or_default().push(name);
+            }
             if state.open_defines > 0 || directive == "define" {
                 self.read_define(line, directive, &mut state);
             } else if let Some(recipe) = state.recipe
@@ -191,12 +202,25 @@ impl Makefile {
         }
     }
 
+    pub(super) fn find(&self, name: &str) -> Option<&Target> {
+        self.positions.get(name).map(|&at| &self.targets[at])
+    }
+
     fn target(&mut self, name: &str) -> &mut Target {
         let at = *self.positions.entry(name.to_owned()).or_insert(self.targets.len());
         if at == self.targets.len() {
             self.targets.push(Target { name: name.to_owned(), ..Target::default() });
         }
         &mut self.targets[at]
+    }
+}
+
+/// The variable in `ifndef NAME` or `ifeq ($(NAME),)`.
+fn tested_as_missing(line: &str) -> Option<String> {
+    let words = line.trim_start().strip_prefix("if")?.split(|c: char| c.is_whitespace() || "(){}$,\"'".contains(c));
+    match words.filter(|word| !matches!(*word, "" | "strip")).collect::<Vec<_>>()[..] {
+        ["ndef" | "eq", name] => Some(name.to_owned()),
+        _ => None,
     }
 }
 

@@ -50,6 +50,7 @@ fn from_spec(usage: &str) -> Vec<Param> {
                     param.default = setting("default").map(|text| Preset::Literal(text.trim_start_matches('#').into()));
                     param.required |= setting("required").is_some_and(is_true);
                     param.required &= param.default.is_none() && setting("env").is_none();
+                    param.negation = setting("negate").map(str::to_owned);
                     param.many |= setting("var").is_some_and(is_true);
                     setting("help").unwrap_or_default().clone_into(&mut param.help);
                     params.push(param);

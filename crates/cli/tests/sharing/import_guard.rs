@@ -1,0 +1,60 @@
+//! Which commands the guard sends to imported tools.
+
+use toolbang_testkit::Repo;
+
+use crate::import_runners::importing;
+
+#[track_caller]
+fn assert_sent(repo: &Repo, tool: Option<&str>, lines: &[&str]) {
+    for line in lines {
+        let verdict = repo.run(&["guard", "--try", line]).stdout;
+        let named = verdict.split_once("toolbang call ").and_then(|(_, rest)| rest.split(['`', ' ']).next());
+        assert_eq!(named, tool, "{line}: {verdict}");
+    }
+}
+
+#[test]
+fn a_command_goes_to_the_tool_of_the_package_that_it_is_for() {
+    let repo = importing(&[
+        ("package.json", r#"{"scripts": {"test": "a", "deploy": "a", "build": "a"}}"#),
+        ("pnpm-lock.yaml", ""),
+        ("pnpm-workspace.yaml", "packages: ['packages/*']"),
+        ("packages/api/package.json", r#"{"name": "@acme/api", "scripts": {"test": "b", "deploy": "b"}}"#),
+        ("examples/x/package.json", "{}"),
+        ("examples/x/package-lock.json", "{}"),
+        ("Makefile", "publish:\n\ttrue\n"),
+        ("docs/Makefile", "publish:\n\ttrue\n"),
+    ]);
+    assert_sent(&repo, Some("api-deploy"), &["cd packages/api && pnpm run deploy", "pnpm --filter api run deploy"]);
+    assert_sent(
+        &repo,
+        Some("api-test"),
+        &["npm test -w packages/api", "yarn workspace @acme/api test", "npm t -C packages/api"],
+    );
+    assert_sent(
+        &repo,
+        Some("deploy"),
+        &["cd docs && pnpm run deploy", "node --run deploy", "cd packages/api; pnpm -w run deploy"],
+    );
+    assert_sent(&repo, Some("publish"), &["make publish", "make -f Makefile publish"]);
+    assert_sent(
+        &repo,
+        None,
+        &["cd examples/x && npm run build", "pnpm -r run deploy", "npm run build -w packages/api"],
+    );
+    assert_sent(&repo, None, &["make -C docs publish", "make -f docs/Makefile publish", "cd $dir && npm test"]);
+}
+
+#[test]
+fn an_alias_is_its_task() {
+    let repo = importing(&[
+        ("justfile", "alias d := deploy\ndeploy:\n  true\n"),
+        ("Taskfile.yml", "version: 3\ntasks:\n  release: {aliases: [p], cmd: 'true'}\n"),
+        ("mise.toml", "[tasks.publish]\nalias = 'pub'\nrun = 'true'\n"),
+        ("docs/justfile", "deploy:\n"),
+    ]);
+    assert_sent(&repo, Some("deploy"), &["just d", "cd src && just deploy"]);
+    assert_sent(&repo, Some("release"), &["task p"]);
+    assert_sent(&repo, Some("publish"), &["mise pub"]);
+    assert_sent(&repo, None, &["cd docs && just deploy", "task -t other.yml p"]);
+}

@@ -1,0 +1,56 @@
+//! What a tool takes over from its task and from the tasks that it runs: variables, parameters and danger.
+
+use toolbang_testkit::Repo;
+
+use crate::import::tags;
+use crate::import_runners::importing;
+
+fn tagged(repo: &Repo, tool: &str, kinds: &[&str]) -> Vec<String> {
+    tags(repo, tool).into_iter().filter(|tag| kinds.iter().any(|kind| tag.starts_with(kind))).collect()
+}
+
+#[test]
+fn the_variables_that_a_task_reads_are_declared() {
+    let repo = importing(&[
+        ("package.json", r#"{"scripts": {"a": "OUT=x; b $OUT $NPM_TOKEN $HOME", "prea": "c ${REGION:-eu}"}}"#),
+        ("Makefile", "AUTH = x:$(DB_PASSWORD)\nb:\n\tc $$DEPLOY_TOKEN $(API_KEY) ${AUTH} $(ARGS)\n"),
+        ("Taskfile.yml", "version: 3\ntasks:\n  c: {requires: {vars: [API_TOKEN]}, cmd: 'd {{.APP_SECRET}}'}\n"),
+        ("justfile", "url := env_var('DB_URL')\nd $NAME:\n  e $NAME {{env('GH_TOKEN')}}\n"),
+        ("mise.toml", "[tasks.e]\nenv = {A = '{{env.CI_TOKEN}}'}\nrun = 'f'\n"),
+    ]);
+    let declared = |tool| tagged(&repo, tool, &["env", "secret"]);
+    assert_eq!(declared("a"), ["secret NPM_TOKEN", "env REGION"]);
+    assert_eq!(declared("b"), ["secret API_KEY", "secret DB_PASSWORD", "secret DEPLOY_TOKEN"]);
+    assert_eq!(declared("c"), ["secret API_TOKEN", "secret APP_SECRET"]);
+    assert_eq!(declared("d"), ["env DB_URL", "secret GH_TOKEN"]);
+    assert_eq!(declared("e"), ["secret CI_TOKEN"]);
+    repo.run(&["init", "--client", "codex"]).success();
+    assert!(repo.read(".codex/config.toml").contains("NPM_TOKEN"));
+}
+
+#[test]
+fn danger_is_inherited_however_a_task_is_called() {
+    let mise = "[tasks]\n'db:wipe' = {confirm = 'Sure?', alias = 'w', run = 'true'}\nm1.depends = ['db:*']\n\
+        m2.depends = ['w']\nm3.depends = [{task = 'db:wipe'}]\nm4.run = [{tasks = ['db:wipe']}]\n";
+    let taskfile = "version: 3\ntasks:\n  prod: {prompt: Sure, aliases: [p], cmd: 'true'}\n  t1: {cmds: [{task: p}]}\n  \
+        t2: {cmds: [{defer: {task: prod}}]}\n  t3: {cmds: [{defer: git push}]}\n  t4: goreleaser --clean\n  \
+        t5: goreleaser check\n";
+    let repo = importing(&[("mise.toml", mise), ("Taskfile.yml", taskfile)]);
+    for tool in ["m1", "m2", "m3", "m4", "t1", "t2"] {
+        let script = repo.read(format!(".agents/tools/{tool}"));
+        assert!(script.contains("@destructive") && script.contains(" --yes "), "{script}");
+    }
+    assert_eq!(["t3", "t4", "t5"].map(|tool| tagged(&repo, tool, &["destructive"]).len()), [1, 1, 0]);
+}
+
+#[test]
+fn what_a_dependency_demands_is_a_parameter() {
+    let taskfile = "version: 3\ntasks:\n  need: {requires: {vars: [STAGE]}}\n  open: {deps: [need]}\n  \
+        given: {deps: [{task: need, vars: {STAGE: a}}]}\n";
+    let makefile = "migrate: check-env\n\t./show\ncheck-env:\nifndef ENV\n\t$(error no ENV)\nendif\n";
+    let repo = importing(&[("Makefile", makefile), ("Taskfile.yml", taskfile)]);
+    assert_eq!(tagged(&repo, "migrate", &["param"]), ["param *env string Sets ENV"]);
+    assert_eq!(tagged(&repo, "open", &["param"]), ["param *stage string Sets STAGE"]);
+    assert!(tagged(&repo, "given", &["param"]).is_empty());
+    repo.run(&["call", "migrate", "--env", "prod"]).success();
+}
