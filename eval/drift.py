@@ -75,7 +75,8 @@ def table(trials: Sequence[Trial]) -> str:
     for condition in CONDITIONS:
         if group := [trial for trial in trials if trial.condition == condition]:
             wrong = [sum(trial.verdict == verdict for trial in group) for verdict in ("drift", "nothing")]
-            raw = sum(len(trial.covered_raw) for trial in group)
+            # With no tools, no command is covered.
+            raw = "-" if condition == "shell" else sum(len(trial.covered_raw) for trial in group)
             by_kind = [_share([trial for trial in group if trial.kind == kind]) for kind in kinds]
             rows.append([condition, _share(group), *map(str, [*wrong, raw]), *by_kind])
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
