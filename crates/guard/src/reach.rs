@@ -56,7 +56,10 @@ pub(crate) fn reaches(tool: &Tool, invocation: &Invocation) -> bool {
 /// Whether a package manager's command is for the package in `package`, and for no other.
 fn is_for_package(invocation: &Invocation, root: &Path, package: &Path) -> bool {
     let (program, arguments) = (invocation.program(), invocation.arguments());
-    let Some(folder) = invocation.place.folder() else { return false };
+    let Some(folder) = invocation.place.folder() else {
+        // With one package, a folder such as `$(git rev-parse --show-toplevel)` can only mean that one.
+        return !root.join("pnpm-workspace.yaml").exists() && manifest(root)["workspaces"].is_null();
+    };
     if arguments.has_any(&["--recursive", "--workspaces", "--ws"]) || program == "pnpm" && arguments.has_any(&["-r"]) {
         return false;
     }
@@ -77,9 +80,12 @@ fn is_for_package(invocation: &Invocation, root: &Path, package: &Path) -> bool 
 
 /// Whether a package has this name, with or without its scope.
 fn is_named(package: &Path, wanted: &str) -> bool {
+    manifest(package)["name"].as_str().is_some_and(|name| name == wanted || name.rsplit('/').next() == Some(wanted))
+}
+
+fn manifest(package: &Path) -> Value {
     let text = read_text(&package.join("package.json")).unwrap_or_default();
-    let manifest: Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default();
-    manifest["name"].as_str().is_some_and(|name| name == wanted || name.rsplit('/').next() == Some(wanted))
+    serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default()
 }
 
 fn nearest_with<'p>(files: Names, folder: &'p Path, root: &Path) -> Option<&'p Path> {

@@ -58,3 +58,9 @@ fn an_alias_is_its_task() {
     assert_sent(&repo, Some("publish"), &["mise pub"]);
     assert_sent(&repo, None, &["cd docs && just deploy", "task -t other.yml p"]);
 }
+
+#[test]
+fn a_folder_in_a_variable_means_the_only_package() {
+    let repo = importing(&[("package.json", r#"{"scripts": {"test": "a"}}"#), ("pnpm-lock.yaml", "")]);
+    assert_sent(&repo, Some("test"), &["cd $(git rev-parse --show-toplevel) && npm test"]);
+}

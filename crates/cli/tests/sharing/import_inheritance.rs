@@ -13,14 +13,14 @@ fn tagged(repo: &Repo, tool: &str, kinds: &[&str]) -> Vec<String> {
 fn the_variables_that_a_task_reads_are_declared() {
     let repo = importing(&[
         ("package.json", r#"{"scripts": {"a": "OUT=x; b $OUT $NPM_TOKEN $HOME", "prea": "c ${REGION:-eu}"}}"#),
-        ("Makefile", "AUTH = x:$(DB_PASSWORD)\nb:\n\tc $$DEPLOY_TOKEN $(API_KEY) ${AUTH} $(ARGS)\n"),
+        ("Makefile", "AUTH = $(LOGIN):$(DB_PASSWORD)\nb:\n\tc $$DEPLOY_TOKEN $(API_KEY) ${AUTH} $(ARGS)\n"),
         ("Taskfile.yml", "version: 3\ntasks:\n  c: {requires: {vars: [API_TOKEN]}, cmd: 'd {{.APP_SECRET}}'}\n"),
         ("justfile", "url := env_var('DB_URL')\nd $NAME:\n  e $NAME {{env('GH_TOKEN')}}\n"),
         ("mise.toml", "[tasks.e]\nenv = {A = '{{env.CI_TOKEN}}'}\nrun = 'f'\n"),
     ]);
     let declared = |tool| tagged(&repo, tool, &["env", "secret"]);
     assert_eq!(declared("a"), ["secret NPM_TOKEN", "env REGION"]);
-    assert_eq!(declared("b"), ["secret API_KEY", "secret DB_PASSWORD", "secret DEPLOY_TOKEN"]);
+    assert_eq!(declared("b"), ["secret API_KEY", "secret DB_PASSWORD", "secret DEPLOY_TOKEN", "env LOGIN"]);
     assert_eq!(declared("c"), ["secret API_TOKEN", "secret APP_SECRET"]);
     assert_eq!(declared("d"), ["env DB_URL", "secret GH_TOKEN"]);
     assert_eq!(declared("e"), ["secret CI_TOKEN"]);

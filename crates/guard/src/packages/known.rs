@@ -76,7 +76,7 @@ impl Known {
             for (folder, file) in self.folders.iter().flat_map(|folder| files.iter().map(move |file| (folder, file))) {
                 let border = if JSON_LOCKS.contains(file) { b'}' } else { b'\n' };
                 read_in_pieces(&folder.join(file), border, |text| {
-                    names.extend(locked_names(file, text).flat_map(|name| [name, "\n"]))
+                    names.extend(locked_names(file, text).flat_map(|name| [name, "\n"]));
                 });
             }
             self.registry.normalize(&names)

@@ -62,14 +62,18 @@ fn recipes_run_by(target: &Target, makefile: &Makefile) -> Vec<usize> {
     targets.iter().flat_map(|target| &target.recipes).copied().collect()
 }
 
-/// The secrets among these variables and those that their values mention, which make takes from the environment.
+/// What make takes from the environment for these variables: secrets, and whatever their values leave undefined.
 fn reads<'a>(variables: &[&'a str], makefile: &'a Makefile) -> Vec<String> {
     let mut pending = variables.to_vec();
     let mut seen: HashSet<&str> = variables.iter().copied().collect();
     let mut names = Vec::new();
     while let Some(name) = pending.pop().filter(|_| seen.len() < variables.len() + MAX_CALLEES) {
         let assignments = makefile.assignments.get(name).map_or(&[][..], Vec::as_slice);
-        if is_provided(name) && assignments.iter().all(|assignment| assignment.is_default || assignment.is_conditional)
+        let is_left_open =
+            assignments.is_empty() && !makefile.is_partial && !variables.contains(&name) && !is_built_in(name);
+        if is_left_open
+            || is_provided(name)
+                && assignments.iter().all(|assignment| assignment.is_default || assignment.is_conditional)
         {
             names.push(name.to_owned());
         }
@@ -134,10 +138,14 @@ impl<'a> Uses<'a> {
     }
 }
 
+/// Whether make, the toolchain or the system gives a variable its meaning.
+fn is_built_in(name: &str) -> bool {
+    is_ambient(name) || ["MAKE", "MFLAGS", "CFLAGS", "CPPFLAGS", "CXXFLAGS", "LD"].iter().any(|s| name.starts_with(s))
+}
+
 /// A variable is a parameter if it is set with `?=`, or not at all.
 fn parameter(name: &str, makefile: &Makefile, uses: &Uses<'_>) -> Option<Param> {
-    let is_toolchain = ["MAKE", "MFLAGS", "CFLAGS", "CPPFLAGS", "CXXFLAGS", "LD"].iter().any(|s| name.starts_with(s));
-    if is_toolchain || is_ambient(name) || uses.programs.contains(name) || uses.loop_variables.contains(name) {
+    if is_built_in(name) || uses.programs.contains(name) || uses.loop_variables.contains(name) {
         return None;
     }
     let mut param = Param::variable(name, uses.exposures.get(name).copied().unwrap_or(Exposure::Word));
