@@ -81,8 +81,7 @@ impl<'a, F: Frontend> Agent<'a, F> {
         let explore = || cancel.run_until_cancelled(toolbox.explore(SERVER_PATIENCE));
         let mut inventory = explore().await.ok_or(TurnError::Interrupted)?;
         let skills = self.toolbox.skills(&inventory);
-        let system = prompt::system(self.toolbox.workspace(), &inventory, &skills, |problem| self.notice(problem));
-        let system = self.toolbox.runner().secrets().mask(&system);
+        let system = prompt::system(toolbox, &inventory, &skills, |problem| self.notice(problem));
 
         for _ in 0..self.settings.steps() {
             let tools = self.dispatcher.offered(&inventory, !skills.is_empty());

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use toolbang_mcp::Inventory;
+use toolbang_mcp::{Inventory, Toolbox};
 use toolbang_skills::Skills;
 use toolbang_tools::output::abbreviate;
 use toolbang_tools::settings::read_text;
@@ -23,7 +23,8 @@ const MAX_REPLACED: usize = 3;
 const MAX_SKILL_CHARS: usize = 1_024;
 
 /// The prompt. `warn` hears of notes that are there but cannot be used.
-pub(crate) fn system(workspace: &Workspace, inventory: &Inventory, skills: &Skills, warn: impl Fn(&str)) -> String {
+pub(crate) fn system(toolbox: &Toolbox, inventory: &Inventory, skills: &Skills, warn: impl Fn(&str)) -> String {
+    let (workspace, secrets) = (toolbox.workspace(), toolbox.runner().secrets());
     let mut prompt = ROLE.to_owned();
     if !inventory.offers.is_empty() {
         let _ = write!(prompt, "\n{OWN_TOOLS} {PIPES}");
@@ -40,7 +41,8 @@ pub(crate) fn system(workspace: &Workspace, inventory: &Inventory, skills: &Skil
         prompt.push_str("\n\nWhen one of these skills fits the task, first read it with `skill`:");
     }
     for skill in offered {
-        let _ = write!(prompt, "\n- {}: {}", skill.name, abbreviate(&skill.description, MAX_SKILL_CHARS));
+        let _ =
+            write!(prompt, "\n- {}: {}", skill.name, abbreviate(&secrets.mask(&skill.description), MAX_SKILL_CHARS));
     }
 
     let roots: Vec<_> = workspace.roots().collect();
@@ -48,6 +50,8 @@ pub(crate) fn system(workspace: &Workspace, inventory: &Inventory, skills: &Skil
         let name = workspace.relative(&path);
         match notes(workspace, &path) {
             Ok(notes) => {
+                // Half a secret would no longer be masked.
+                let notes = secrets.mask(&notes);
                 let shown = abbreviate(&notes, MAX_NOTES_CHARS);
                 let rest = if shown == notes { "" } else { "\n[Cut here: `view` the file for the rest.]" };
                 let _ = write!(prompt, "\n\n{}:\n{shown}{rest}", name.display());
@@ -55,7 +59,7 @@ pub(crate) fn system(workspace: &Workspace, inventory: &Inventory, skills: &Skil
             Err(why) => warn(&format!("{} is not used: {why}", name.display())),
         }
     }
-    prompt
+    secrets.mask(&prompt)
 }
 
 /// A script's description, with the raw commands that it replaces, so that the model need not be refused to learn of them.

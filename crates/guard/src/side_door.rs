@@ -46,6 +46,15 @@ fn own_command(invocation: &Invocation, sites: &Sites) -> Option<Entry> {
             let folder = root.and_then(|root| invocation.place.resolve(Path::new(root.literal()?)));
             let site = sites.at(folder.as_deref().or(invocation.place.folder()));
             entry = by_name(own.rest, &site).unwrap_or_default();
+            // Only a destructive tool needs `--yes`, so it speaks for one that we cannot look up.
+            let is_unseen =
+                |call: &Call| call.tool.is_none() && call.name.as_ref().is_none_or(|name| name.contains("__"));
+            if entry.stops.is_empty() && own.has_any(&["--yes", "-y"]) && entry.call.as_ref().is_some_and(is_unseen) {
+                let tool = own.rest.first().map(|name| name.text.clone());
+                entry
+                    .stops
+                    .push(Stop { tool, ..ask("`toolbang call --yes` runs a destructive tool without its question.") });
+            }
             if own.has_any(&["--raw"]) {
                 entry.stops.push(ask("`toolbang call --raw` prints a tool's output with its secrets unmasked."));
             }

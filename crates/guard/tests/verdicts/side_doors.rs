@@ -78,6 +78,12 @@ fn project_settings_loosen_only_once_trusted() {
 }
 
 #[test]
+fn yes_asks_for_a_tool_that_cannot_be_looked_up() {
+    project().asks("destructive", &["toolbang call --yes db__drop", "toolbang call -y \"$name\""]);
+    project().passes(&["toolbang call db__query", "toolbang call --yes status"]);
+}
+
+#[test]
 fn settings_can_make_a_tool_destructive() {
     let project = project().file(".agents/toolbang.toml", "[permissions]\ndestructive = ['status', 'db__*']");
     project.asks("destructive", &["toolbang call status", "toolbang call db__drop"]);

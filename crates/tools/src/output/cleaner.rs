@@ -169,7 +169,7 @@ impl Cleaner {
 /// How many bytes come before the first control byte other than a line break or a tab.
 fn plain_length(input: &[u8]) -> usize {
     let first_control = |block: [u8; 16]| {
-        let block = u8x16::new(block);
+        let block = u8x16::from_array(block);
         let is = |byte| block.simd_eq(u8x16::splat(byte));
         let is_low = block.min(u8x16::splat(0x1f)).simd_eq(block);
         ((is_low & !is(b'\n') & !is(b'\t')) | is(0x7f)).to_bitmask().trailing_zeros() as usize

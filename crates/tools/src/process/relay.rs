@@ -22,6 +22,7 @@ pub(super) async fn relay(
     drained: &CancellationToken,
 ) -> io::Result<Option<[Receiver; 2]>> {
     let mut is_open = [true; 2];
+    let mut has_read = false;
     let mut buffer = Vec::with_capacity(FIRST_CHUNK);
     while is_open.contains(&true) && !drained.is_cancelled() {
         // The read that follows reports any error.
@@ -42,7 +43,9 @@ pub(super) async fn relay(
                     let _ = rustix::pipe::fcntl_setpipe_size(&pipes[index], LARGE_CHUNK);
                 }
                 // A pipe that is never empty would otherwise starve timers and other calls.
-                tokio::task::consume_budget().await;
+                if std::mem::replace(&mut has_read, true) {
+                    tokio::task::yield_now().await;
+                }
             }
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
             Err(error) => return Err(error),
