@@ -1,6 +1,7 @@
 """Makes many calls with random cancellations, timeouts and edits, and fails on a wrong reply or a leak. Linux only."""
 
 import argparse
+import contextlib
 import os
 import random
 import signal
@@ -88,8 +89,11 @@ class Soak:
     def leftovers(self, server: int) -> list[str]:
         """The server's children, zombies included, and whatever else still runs in the repository."""
         children = [pid for task in Path(f"/proc/{server}/task").glob("*/children") for pid in task.read_text().split()]
-        others = [pid for pid in os.listdir("/proc") if pid.isdigit() and pid != str(server)]
-        return children + [pid for pid in others if os.path.realpath(f"/proc/{pid}/cwd") == str(self.place.folder)]
+        for link in Path("/proc").glob("[0-9]*"):
+            with contextlib.suppress(OSError):
+                if link.name != str(server) and (link / "cwd").readlink() == self.place.folder:
+                    children.append(link.name)
+        return children
 
 
 def main() -> None:
