@@ -62,9 +62,7 @@ class Soak:
         reply = self.session.reply()
         kind, number, version = self.awaited.pop(reply["id"])
         text, failed = reply["result"]["content"][0]["text"], reply["result"]["isError"]
-        if kind == "edited" and "has just changed" in text:
-            kind, is_right = "refused, as edited meanwhile", version < self.version
-        elif kind == "times-out":
+        if kind == "times-out":
             is_right = failed and text.startswith("Timed out")
         else:
             is_right = failed == (kind == "fails") and text.split()[-1] == str(number)

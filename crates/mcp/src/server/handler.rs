@@ -58,7 +58,7 @@ impl Handler {
                 "`{name}` did not run: it has changed since it was listed as read-only. Call it again in a moment; \
                  if this stays, ask the user to run `toolbang trust {name}` or to restart the client."
             )),
-            Some(Ok(call)) => self.toolbox.run(call, observer).await,
+            Some(Ok(call)) => self.toolbox.run_at_once(call, observer).await,
             Some(Err(reason)) => refusal(reason),
             None => refusal(Ending::Cancelled.to_string()),
         }

@@ -4,8 +4,8 @@ use std::fmt;
 
 use rmcp::ErrorData;
 use rmcp::model::{
-    CallToolRequest, CallToolRequestParams, ClientJsonRpcMessage, ClientRequest, InitializeRequest, JsonObject,
-    ListToolsRequest, RequestId, RequestMetaObject,
+    CallToolRequest, CallToolRequestMethod, CallToolRequestParams, ClientJsonRpcMessage, ClientRequest,
+    InitializeRequest, JsonObject, ListToolsRequest, RequestId, RequestMetaObject,
 };
 use serde::de::{DeserializeOwned, IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer as _};
@@ -22,13 +22,17 @@ pub(super) enum Line {
 
 pub(super) fn read(line: &[u8]) -> Line {
     let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+    let call_error = match call(line) {
+        Ok(message) => return Line::Message(Box::new(message)),
+        Err(error) => error,
+    };
     let mut envelope = Envelope::default();
     let well_formed = serde_json::Deserializer::from_slice(line).deserialize_map(&mut envelope);
     let parsed = match (envelope.method.as_deref(), envelope.id.clone(), well_formed) {
         (_, _, Err(error)) => Err(error),
         (None, ..) => return Line::Ignored,
         // rmcp would try each kind of request in turn. These are the ones that someone is waiting for.
-        (Some("tools/call"), Some(id), _) => call(line, id),
+        (Some("tools/call"), Some(_), _) => Err(call_error),
         (Some("tools/list"), Some(id), _) => request::<ListToolsRequest>(line, id),
         (Some("initialize"), Some(id), _) => request::<InitializeRequest>(line, id),
         _ => serde_json::from_slice(line),
@@ -55,10 +59,13 @@ fn request<T: DeserializeOwned + Into<ClientRequest>>(
     Ok(ClientJsonRpcMessage::request(serde_json::from_slice::<T>(line)?.into(), id))
 }
 
-/// Unlike rmcp, this takes `"arguments": null`, which some clients send for none.
-fn call(line: &[u8], id: RequestId) -> serde_json::Result<ClientJsonRpcMessage> {
+/// Most lines are calls, so this is tried first. Unlike rmcp, this takes `"arguments": null`, which some clients send for none.
+fn call(line: &[u8]) -> serde_json::Result<ClientJsonRpcMessage> {
     #[derive(Deserialize)]
     struct Message {
+        id: RequestId,
+        #[serde(rename = "method")]
+        _method: CallToolRequestMethod,
         params: Params,
     }
     #[derive(Deserialize)]
@@ -68,7 +75,7 @@ fn call(line: &[u8], id: RequestId) -> serde_json::Result<ClientJsonRpcMessage> 
         #[serde(rename = "_meta")]
         meta: Option<RequestMetaObject>,
     }
-    let Params { name, arguments, meta } = serde_json::from_slice::<Message>(line)?.params;
+    let Message { id, params: Params { name, arguments, meta }, .. } = serde_json::from_slice(line)?;
     let mut request =
         CallToolRequest::new(CallToolRequestParams::new(name).with_arguments(arguments.unwrap_or_default()));
     if let Some(meta) = meta {

@@ -134,11 +134,21 @@ impl Toolbox {
 
     /// Runs a call. Permission is the caller's business.
     pub async fn run(&self, call: Call, observer: Observer<'_>) -> Answer {
+        if let Call::Script(tool, _) = &call
+            && !tool.is_current()
+        {
+            return Answer::Reply(Reply::failure(format!(
+                "`{}` did not run, as its script has just changed. Call it again.",
+                tool.name
+            )));
+        }
+        self.run_at_once(call, observer).await
+    }
+
+    /// Runs a call that was resolved just now, with no question in between.
+    pub(crate) async fn run_at_once(&self, call: Call, observer: Observer<'_>) -> Answer {
         let name = call.name().to_owned();
         let answer = match call {
-            Call::Script(tool, _) if !tool.is_current() => Answer::Reply(Reply::failure(format!(
-                "`{name}` did not run, as its script has just changed. Call it again."
-            ))),
             Call::Script(tool, arguments) => Answer::Reply(self.runner.call(&tool, arguments, observer).await),
             Call::Remote(tool, arguments) => {
                 let result = match self.server(&tool.server) {
