@@ -29,7 +29,7 @@ mod workspace;
 
 pub use afterwards::afterwards;
 pub use arguments::{ArgumentError, Arguments, MAX_ARGUMENT_BYTES};
-pub use catalog::{Catalog, Layer, LookupError, RESERVED_NAMES, Skipped, Snapshot, name_problem};
+pub use catalog::{Catalog, Layer, LookupError, RESERVED_NAMES, Skipped, Snapshot, is_name_character, name_problem};
 pub use environment::Environment;
 pub use header::Header;
 pub use journal::{CallRecord, Journal};

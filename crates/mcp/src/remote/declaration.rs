@@ -9,7 +9,7 @@ use toolbang_tools::header::{DEFAULT_TIMEOUT, parse_timeout};
 use toolbang_tools::settings::{SettingsError, SettingsFile};
 use toolbang_tools::trust::{Subject, digest};
 use toolbang_tools::variables::sounds_secret;
-use toolbang_tools::{Environment, Origin, Policy, Runner, Workspace};
+use toolbang_tools::{Environment, Origin, Policy, Runner, Workspace, is_name_character};
 
 /// Leaves half of a tool's 64 characters for the tool.
 const LONGEST_NAME: usize = 30;
@@ -123,10 +123,9 @@ impl Declaration {
             line: None,
             span: None,
         };
-        let allowed = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
         if !name.starts_with(|c: char| c.is_ascii_alphanumeric())
             || name.len() > LONGEST_NAME
-            || !name.chars().all(allowed)
+            || !name.chars().all(is_name_character)
             || name.contains("__")
             || name.ends_with('_')
         {

@@ -7,7 +7,7 @@ use rmcp::model::JsonObject;
 use serde_json::Value;
 use toolbang_tools::header::{Param, Scalar, ValueType};
 use toolbang_tools::trust::digest;
-use toolbang_tools::{Class, Header};
+use toolbang_tools::{Class, Header, is_name_character};
 
 use crate::Definition;
 
@@ -28,12 +28,12 @@ pub struct RemoteTool {
 impl RemoteTool {
     /// Names a server's tools. Those that need no change keep their names; the others never take one of those.
     pub(super) fn name_all(server: &str, mut definitions: Vec<Definition>) -> Vec<Arc<Self>> {
-        let is_allowed = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
-        definitions.sort_by_key(|definition| (!definition.name.chars().all(is_allowed), definition.name.clone()));
+        definitions
+            .sort_by_key(|definition| (!definition.name.chars().all(is_name_character), definition.name.clone()));
         definitions.dedup_by(|a, b| a.name == b.name);
         let mut taken = HashSet::new();
         let named = definitions.into_iter().map(|definition| {
-            let mut name = format!("{server}__{}", definition.name.replace(|c| !is_allowed(c), "_"));
+            let mut name = format!("{server}__{}", definition.name.replace(|c| !is_name_character(c), "_"));
             if name.len() > LONGEST_NAME || !taken.insert(name.clone()) {
                 name.truncate(LONGEST_NAME - SUFFIX_LENGTH - 1);
                 name = format!("{name}_{}", &digest(definition.name.as_bytes())[..SUFFIX_LENGTH]);

@@ -105,12 +105,16 @@ impl Entry {
     }
 }
 
+/// Whether every provider accepts `c` in a tool's name.
+pub fn is_name_character(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_' || c == '-'
+}
+
 /// Why `name` cannot be a tool's name.
 pub fn name_problem(name: &str) -> Option<Problem> {
-    let allowed = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
     Some(if let Some((stem, _)) = name.rsplit_once('.') {
         Problem::error("a tool's name cannot have a dot", format!("rename it to `{}`", stem.replace('.', "-")))
-    } else if name.is_empty() || name.starts_with('-') || !name.chars().all(allowed) {
+    } else if name.is_empty() || name.starts_with('-') || !name.chars().all(is_name_character) {
         Problem::error("a tool's name has only letters, digits, `_` and `-`, and does not start with `-`", "rename it")
     } else if name.len() > 64 {
         Problem::error("a tool's name has at most 64 characters", "give it a shorter name")

@@ -15,7 +15,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use self::entry::Entry;
 pub(crate) use self::entry::Stamp;
-pub use self::entry::{RESERVED_NAMES, name_problem};
+pub use self::entry::{RESERVED_NAMES, is_name_character, name_problem};
 use self::folder::Folder;
 pub use self::layer::Layer;
 use crate::{Origin, Problem, Tool, Workspace};
