@@ -22,6 +22,7 @@ mod secrets;
 pub mod settings;
 mod shebang;
 mod suggest;
+pub mod text;
 mod tool;
 pub mod trust;
 pub mod variables;

@@ -16,9 +16,10 @@ pub(super) enum Tag {
     Secret,
     Replaces,
     Pin,
+    Imported,
 }
 
-pub(super) const TAGS: [(&str, Tag); 11] = [
+pub(super) const TAGS: [(&str, Tag); 12] = [
     ("description", Tag::Description),
     ("desc", Tag::Description),
     ("param", Tag::Param),
@@ -30,6 +31,7 @@ pub(super) const TAGS: [(&str, Tag); 11] = [
     ("secret", Tag::Secret),
     ("replaces", Tag::Replaces),
     ("pin", Tag::Pin),
+    ("imported", Tag::Imported),
 ];
 
 /// How comments that speak to linters and editors begin.

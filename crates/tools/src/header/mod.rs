@@ -45,6 +45,8 @@ pub struct Header {
     pub variables: Vec<Variable>,
     /// `@replaces`.
     pub replaces: Vec<Replaces>,
+    /// `@imported`: the task that the tool was made from, as `FILE: TASK`, or as `FILE` if the task is a script.
+    pub imported: Option<String>,
 }
 
 impl Header {

@@ -10,6 +10,9 @@ use crate::{Problem, Shebang, nearest};
 
 const LONGEST_TIMEOUT: Duration = Duration::from_hours(24 * 7);
 
+/// Tools that version 0.1.0 imported have this comment right below the header, in place of `@imported`.
+const IMPORTED_COMMENT: &str = "# Imported from ";
+
 /// All that was learnt from the top of a file.
 #[derive(Debug, Default)]
 pub struct Parsed {
@@ -116,6 +119,7 @@ impl Parser {
             Tag::Timeout => self.read_timeout(value),
             Tag::Env | Tag::Secret => self.read_variables(value, tag == Tag::Secret),
             Tag::Replaces => header.replaces.push(Replaces { pattern: value.text.to_owned(), span: value.span() }),
+            Tag::Imported => header.imported = Some(value.text.to_owned()),
         }
         self.read_trailing_tags(tag, value);
         let header = &mut self.parsed.header;
@@ -223,6 +227,10 @@ impl Parser {
         self.parsed.header.params.shrink_to_fit();
         let top = &text[..self.parsed.end];
         self.parsed.header.encoding.crlf = top.contains("\r\n");
+        if self.parsed.header.imported.is_none() {
+            let below = text[self.parsed.end..].trim_start().lines().next().unwrap_or_default();
+            self.parsed.header.imported = below.strip_prefix(IMPORTED_COMMENT).map(|task| task.trim().to_owned());
+        }
         if self.parsed.header.description.is_empty() {
             self.parsed.blockers.insert(0, missing_description(text));
         }
