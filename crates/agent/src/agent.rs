@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use toolbang_mcp::{Definition, Toolbox};
+use toolbang_toolbox::{Allowances, Definition, Toolbox};
 use toolbang_tools::CancellationToken;
 
 use crate::conversation::Conversation;
@@ -40,15 +40,15 @@ pub struct Agent<'a, F> {
 }
 
 impl<'a, F: Frontend> Agent<'a, F> {
-    /// An agent that runs unasked what the policy does, and what `allowed` covers: tool names, `readonly` or `all`.
-    pub fn new(toolbox: &'a Toolbox, frontend: &'a F, settings: RunSettings, allowed: Vec<String>) -> Self {
-        Self { toolbox, frontend, settings, dispatcher: Dispatcher::new(toolbox, allowed) }
+    /// An agent that runs unasked what the policy does, and what the `allowances` cover.
+    pub fn new(toolbox: &'a Toolbox, frontend: &'a F, settings: RunSettings, allowances: Allowances) -> Self {
+        Self { toolbox, frontend, settings, dispatcher: Dispatcher::new(toolbox, allowances) }
     }
 
     /// The tools that the next request would offer.
     pub async fn offered(&self) -> Vec<Definition> {
-        let inventory = self.toolbox.explore(SERVER_PATIENCE).await;
-        self.dispatcher.offered(&inventory, !self.toolbox.skills(&inventory).is_empty())
+        let catalog = self.toolbox.explore(SERVER_PATIENCE).await;
+        self.dispatcher.offered(&catalog, !self.toolbox.skills(&catalog).is_empty())
     }
 
     /// Adds `prompt`, if there is one, and works until the model answers. To end it early, set `cancel` and go on
@@ -79,12 +79,12 @@ impl<'a, F: Frontend> Agent<'a, F> {
     ) -> Result<(), TurnError> {
         let toolbox = self.toolbox;
         let explore = || cancel.run_until_cancelled(toolbox.explore(SERVER_PATIENCE));
-        let mut inventory = explore().await.ok_or(TurnError::Interrupted)?;
-        let skills = self.toolbox.skills(&inventory);
-        let system = prompt::system(toolbox, &inventory, &skills, |problem| self.notice(problem));
+        let mut catalog = explore().await.ok_or(TurnError::Interrupted)?;
+        let skills = self.toolbox.skills(&catalog);
+        let system = prompt::system(toolbox, &catalog, &skills, |problem| self.notice(problem));
 
         for _ in 0..self.settings.steps() {
-            let tools = self.dispatcher.offered(&inventory, !skills.is_empty());
+            let tools = self.dispatcher.offered(&catalog, !skills.is_empty());
             let completion = cancel.run_until_cancelled(self.next_reply(conversation, client, &system, &tools)).await;
             let Completion { reply, thinking, cut_short } = completion.ok_or(TurnError::Interrupted)??;
             let (text, calls) = (reply.text.clone(), reply.calls.clone());
@@ -99,9 +99,9 @@ impl<'a, F: Frontend> Agent<'a, F> {
             if calls.is_empty() {
                 return Ok(());
             }
-            self.toolbox.warm_up_search(&inventory);
+            self.toolbox.warm_up_search(&catalog);
             self.dispatcher.run_all(&calls, conversation, self.frontend, cancel).await;
-            inventory = explore().await.ok_or(TurnError::Interrupted)?;
+            catalog = explore().await.ok_or(TurnError::Interrupted)?;
         }
         Err(TurnError::StepLimit(self.settings.steps()))
     }

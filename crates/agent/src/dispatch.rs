@@ -1,23 +1,23 @@
-//! The calls of one reply are checked, permitted and run, and each gets its result.
+//! The calls of one reply are checked, approved and run, and each gets its result.
 //!
-//! Calls run side by side, except that `shell`, `edit`, `write` and destructive tools run alone, in the model's order.
-//! No question is asked while something runs.
+//! A model expects its calls to take effect in the order that it wrote them. So only calls that claim to change nothing
+//! run side by side, and any other waits for those before it. No question is asked while something runs.
 
-use std::borrow::Cow;
 use std::collections::VecDeque;
 
 use futures::StreamExt;
 use futures::stream::FuturesOrdered;
-use toolbang_mcp::{Answer, Call, Definition, Inventory, Offer, Toolbox};
+use toolbang_toolbox::{Allowances, Answer, Caller, Catalog, Definition, Tool, Toolbox};
 use toolbang_tools::output::abbreviate;
-use toolbang_tools::{CancellationToken, Class, Observer, Progress, Reply};
+use toolbang_tools::{CancellationToken, Observer, Progress, Reply};
 
-use crate::builtin::{Action, Builtin};
+use crate::approval::{Always, Approval, Approver, NotApproved};
+use crate::builtin::Builtin;
 use crate::conversation::Conversation;
 use crate::event::{CallView, Event, Frontend};
 use crate::message::{CallResult, Message, Output, ToolCall};
-use crate::permission::{Need, Permissions, Refusal};
 use crate::prompt;
+use crate::work::{PrepareError, Prepared, Work};
 
 const BUILTIN_SOURCE: &str = "builtin";
 /// How many of the tools that searches found stay on offer.
@@ -25,57 +25,39 @@ const MAX_FOUND: usize = 40;
 
 pub(crate) struct Dispatcher<'a> {
     toolbox: &'a Toolbox,
-    permissions: Permissions,
+    allowances: Allowances,
+    approver: Approver,
     /// The names of the tools that searches found, oldest first.
     found: VecDeque<String>,
 }
 
-/// A call, and what running it will mean.
+/// A model's call, and what it has come to.
 struct Job<'a> {
     call: &'a ToolCall,
-    source: String,
-    diff: Option<String>,
-    work: Work,
-    runs_alone: bool,
-}
-
-enum Work {
-    Builtin(Action),
-    Catalog(Call),
-}
-
-impl<'a> Job<'a> {
     /// The call as it will run, which is what the person approves: past any runner, and with defaults filled in.
-    fn exact_call(&self) -> Cow<'a, ToolCall> {
-        let Work::Catalog(resolved) = &self.work else { return Cow::Borrowed(self.call) };
-        let (name, arguments) = (resolved.name().to_owned(), resolved.arguments().clone());
-        Cow::Owned(ToolCall { id: self.call.id.clone(), name, arguments, ..ToolCall::default() })
-    }
-}
-
-impl Work {
-    fn refused(reason: String) -> Self {
-        Self::Builtin(Action::Tell(Reply::failure(reason)))
-    }
+    exact: Option<ToolCall>,
+    source: String,
+    only_reads: bool,
+    prepared: Prepared,
 }
 
 impl<'a> Dispatcher<'a> {
-    pub(crate) fn new(toolbox: &'a Toolbox, allowed: Vec<String>) -> Self {
-        Self { toolbox, permissions: Permissions::new(allowed, toolbox), found: VecDeque::new() }
+    pub(crate) fn new(toolbox: &'a Toolbox, allowances: Allowances) -> Self {
+        Self { toolbox, allowances, approver: Approver::default(), found: VecDeque::new() }
     }
 
     /// What the model is offered: the catalog's listing, the built-ins, then what searches found.
-    pub(crate) fn offered(&self, inventory: &Inventory, has_skills: bool) -> Vec<Definition> {
-        let mut offered = inventory.listed();
+    pub(crate) fn offered(&self, catalog: &Catalog, has_skills: bool) -> Vec<Definition> {
+        let mut offered = catalog.listed();
         let builtins = Builtin::ALL.into_iter().filter(|&builtin| has_skills || builtin != Builtin::Skill);
         offered.extend(builtins.map(Builtin::definition));
-        for (offer, class) in self.found.iter().filter_map(|name| inventory.get(name)) {
-            if !offered.iter().any(|tool| tool.name == offer.name()) {
-                offered.push(offer.definition(*class));
+        for (found, permission) in self.found.iter().filter_map(|name| catalog.get(name)) {
+            if !offered.iter().any(|tool| tool.name == found.name()) {
+                offered.push(found.definition(permission.class()));
             }
         }
         for tool in &mut offered {
-            if let Some((Offer::Script(script), _)) = inventory.get(&tool.name) {
+            if let Some((Tool::Script(script), _)) = catalog.get(&tool.name) {
                 tool.description = Some(prompt::tool_description(&script.header).into());
             }
         }
@@ -90,60 +72,63 @@ impl<'a> Dispatcher<'a> {
         frontend: &impl Frontend,
         cancel: &CancellationToken,
     ) {
-        let mut batch = Vec::new();
+        let mut readers = Vec::new();
         for call in calls {
-            let Some((mut job, needs)) = cancel.run_until_cancelled(self.prepare(call)).await else { return };
-            if job.runs_alone {
-                self.run_batch(std::mem::take(&mut batch), conversation, frontend, cancel).await;
-            }
-            let exact = job.exact_call();
-            let view = CallView { call: &exact, source: &job.source, diff: job.diff.as_deref() };
-            let permitted = self.permissions.obtain(needs, view, self.toolbox, frontend);
-            match cancel.run_until_cancelled(permitted).await {
-                Some(Ok(())) => {}
-                Some(Err(Refusal::Tell(reason))) => (job.work, job.diff) = (Work::refused(reason), None),
-                Some(Err(Refusal::Stop)) | None => return cancel.cancel(),
-            }
-            let runs_alone = job.runs_alone;
-            batch.push(job);
+            let Some(mut job) = cancel.run_until_cancelled(self.prepare(call)).await else { return };
+            let runs_alone = !job.only_reads;
             if runs_alone {
-                self.run_batch(std::mem::take(&mut batch), conversation, frontend, cancel).await;
+                self.run_batch(std::mem::take(&mut readers), conversation, frontend, cancel).await;
+            }
+            let approvals = std::mem::take(&mut job.prepared.approvals);
+            let (call, diff) = (job.exact.as_ref().unwrap_or(call), job.prepared.diff.as_deref());
+            let approved =
+                self.approver.obtain(approvals, CallView { call, source: &job.source, diff }, self.toolbox, frontend);
+            match cancel.run_until_cancelled(approved).await {
+                Some(Ok(())) => {}
+                Some(Err(NotApproved::TurnEnded)) | None => return cancel.cancel(),
+                Some(Err(reason)) => job.prepared = Prepared::unasked(Work::Tell(Reply::failure(reason))),
+            }
+            if runs_alone {
+                self.run_batch(vec![job], conversation, frontend, cancel).await;
+            } else {
+                readers.push(job);
             }
         }
-        self.run_batch(batch, conversation, frontend, cancel).await;
+        self.run_batch(readers, conversation, frontend, cancel).await;
     }
 
-    async fn prepare<'c>(&self, call: &'c ToolCall) -> (Job<'c>, Vec<Need>) {
-        let job = |work, source: &str| Job { call, source: source.to_owned(), diff: None, work, runs_alone: false };
-        let refuse = |reason| {
-            let source = self.toolbox.inventory().get(&call.name).map(|(offer, _)| offer.source());
-            (job(Work::refused(reason), source.as_deref().unwrap_or(BUILTIN_SOURCE)), Vec::new())
-        };
-        if let Some(text) = &call.malformed {
-            let text = abbreviate(text, 200);
-            return refuse(format!(
-                "The tool did not run: its arguments must be one whole JSON object, not: {text}\nCall it again."
-            ));
-        }
-        if let Some(builtin) = Builtin::named(&call.name) {
-            return match builtin.prepare(call.arguments.clone(), self.toolbox, &self.permissions).await {
-                Ok(prepared) => {
-                    let job = job(Work::Builtin(prepared.action), BUILTIN_SOURCE);
-                    (Job { diff: prepared.diff, runs_alone: builtin.runs_alone(), ..job }, prepared.needs)
-                }
-                Err(reason) => refuse(reason),
-            };
-        }
-        let resolved = self.toolbox.resolve(&call.name, call.arguments.clone()).await;
-        match resolved.map(|resolved| (resolved.offer(), resolved)) {
-            Ok((Some(offer), resolved)) => {
-                let runs_alone = offer.class(&self.toolbox.policy()) == Class::Destructive;
-                let job = Job { runs_alone, ..job(Work::Catalog(resolved), &offer.source()) };
-                (job, Vec::from_iter(self.permissions.need_for(self.toolbox, offer)))
+    async fn prepare<'c>(&self, call: &'c ToolCall) -> Job<'c> {
+        let builtin = Builtin::named(&call.name);
+        let job =
+            |prepared, only_reads| Job { call, exact: None, source: BUILTIN_SOURCE.to_owned(), only_reads, prepared };
+        let prepared = match (&call.malformed, builtin) {
+            (Some(text), _) => Err(PrepareError::Malformed(abbreviate(text, 200).into_owned())),
+            (None, Some(builtin)) => {
+                let prepared = builtin.prepare(call.arguments.clone(), self.toolbox, &self.allowances).await;
+                prepared.map(|prepared| job(prepared, builtin.only_reads()))
             }
-            Ok((None, search)) => (job(Work::Catalog(search), BUILTIN_SOURCE), Vec::new()),
-            Err(reason) => refuse(reason),
-        }
+            (None, None) => self.prepare_from_catalog(call).await,
+        };
+        prepared.unwrap_or_else(|reason| {
+            let refused = job(Prepared::unasked(Work::Tell(Reply::failure(reason))), true);
+            match self.toolbox.look_up(&call.name) {
+                Ok(Some(tool)) => Job { source: tool.source(), ..refused },
+                _ => refused,
+            }
+        })
+    }
+
+    async fn prepare_from_catalog<'c>(&self, call: &'c ToolCall) -> Result<Job<'c>, PrepareError> {
+        let resolved = self.toolbox.resolve(&call.name, call.arguments.clone()).await?;
+        let (name, arguments) = (resolved.name().to_owned(), resolved.arguments().cloned().unwrap_or_default());
+        let exact = Some(ToolCall { id: call.id.clone(), name, arguments, ..ToolCall::default() });
+        let (tool, only_reads) = (resolved.tool(), resolved.only_reads());
+        let source = tool.as_ref().map_or_else(|| BUILTIN_SOURCE.to_owned(), Tool::source);
+        let decision = self.toolbox.decide(resolved, Caller::Model(&self.allowances));
+        let prepared = Prepared::decided(decision, |question| {
+            Approval::new(question.call().name(), question.permission(), tool.map(Always::Tool))
+        })?;
+        Ok(Job { call, exact, source, only_reads, prepared })
     }
 
     async fn run_batch(
@@ -170,29 +155,29 @@ impl<'a> Dispatcher<'a> {
     }
 }
 
-/// Gives the result, and the names of the tools that the call found.
+/// Runs a job that has been approved. Gives the result, and the names of the tools that the call found.
 async fn run(
     job: Job<'_>,
     toolbox: &Toolbox,
     frontend: &impl Frontend,
     cancel: &CancellationToken,
 ) -> (CallResult, Vec<String>) {
-    let Job { call, source, diff, work, .. } = job;
+    let Job { call, source, prepared: Prepared { work, diff, .. }, .. } = job;
     let view = CallView { call, source: &source, diff: diff.as_deref() };
     frontend.report(Event::Called(view));
     let progress = |news: Progress| frontend.report(Event::Progress { id: &call.id, line: &news.line });
     let observer = Observer { cancel, progress: Some(&progress) };
-    let mut found = Vec::new();
-    let reply = match work {
-        Work::Builtin(action) => action.run(toolbox, observer).await,
-        Work::Catalog(resolved) => {
-            let answer = toolbox.run(resolved, observer).await;
-            if let Answer::Found(matches) = &answer {
-                found.extend(matches.tools.iter().map(|(offer, _)| offer.name().to_owned()));
-            }
-            answer.into_reply(toolbox.runner())
-        }
+    let answer = match work {
+        Work::Permitted(permit) => toolbox.run(permit, observer).await,
+        Work::Asked(question) => toolbox.run(question.answered_yes(), observer).await,
+        Work::File(action) => Answer::Reply(action.run(toolbox)),
+        Work::Tell(reply) => Answer::Reply(reply),
     };
+    let found = match &answer {
+        Answer::Found(matches) => matches.tools.iter().map(|(tool, _)| tool.name().to_owned()).collect(),
+        _ => Vec::new(),
+    };
+    let reply = answer.into_reply(toolbox);
     let output = Output::from(reply);
     frontend.report(Event::Finished(view, &output));
     (CallResult { id: call.id.clone(), output }, found)

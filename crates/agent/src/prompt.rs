@@ -1,13 +1,13 @@
 //! The system prompt. It is short, and the same from one run to the next, so that providers can cache it.
 
 use std::fmt::Write;
+use std::io;
 use std::path::Path;
 
-use toolbang_mcp::{Inventory, Toolbox};
-use toolbang_skills::Skills;
+use toolbang_toolbox::{Catalog, Toolbox};
 use toolbang_tools::output::abbreviate;
-use toolbang_tools::settings::read_text;
-use toolbang_tools::{Header, Workspace};
+use toolbang_tools::skills::Skills;
+use toolbang_tools::{Header, Workspace, text};
 
 use crate::builtin::{Place, Zone};
 
@@ -23,16 +23,16 @@ const MAX_REPLACED: usize = 3;
 const MAX_SKILL_CHARS: usize = 1_024;
 
 /// The prompt. `warn` hears of notes that are there but cannot be used.
-pub(crate) fn system(toolbox: &Toolbox, inventory: &Inventory, skills: &Skills, warn: impl Fn(&str)) -> String {
-    let (workspace, secrets) = (toolbox.workspace(), toolbox.runner().secrets());
+pub(crate) fn system(toolbox: &Toolbox, catalog: &Catalog, skills: &Skills, warn: impl Fn(&str)) -> String {
+    let (workspace, secrets) = (toolbox.workspace(), toolbox.secrets());
     let mut prompt = ROLE.to_owned();
-    if !inventory.offers.is_empty() {
+    if !catalog.tools.is_empty() {
         let _ = write!(prompt, "\n{OWN_TOOLS} {PIPES}");
     }
-    if inventory.is_searched() {
-        let _ = write!(prompt, "\n{}", inventory.search_overview());
+    if catalog.is_searched() {
+        let _ = write!(prompt, "\n{}", catalog.search_overview());
     }
-    for notice in inventory.notices() {
+    for notice in catalog.notices() {
         let _ = write!(prompt, "\n{notice}");
     }
 
@@ -71,13 +71,12 @@ pub(crate) fn tool_description(header: &Header) -> String {
     format!("{} Use it instead of: {}", header.description, replaced.join(", "))
 }
 
-fn notes(workspace: &Workspace, path: &Path) -> Result<String, String> {
+fn notes(workspace: &Workspace, path: &Path) -> io::Result<String> {
     // A link could otherwise send any of the user's files to the provider.
     if path.is_symlink()
         && !Place::find(&workspace.top, &workspace.dirs.home, path).is_ok_and(|place| place.zone == Zone::Open)
     {
-        return Err("it is a link to an ignored file, or to one outside the repository".to_owned());
+        return Err(io::Error::other("it is a link to an ignored file, or to one outside the repository"));
     }
-    let text = read_text(path).map_err(|error| error.to_string())?;
-    Ok(text.trim_start_matches('\u{feff}').trim().replace("\r\n", "\n"))
+    Ok(text::read(path)?.trim().to_owned())
 }

@@ -4,7 +4,8 @@ use std::num::{NonZeroU32, NonZeroU64};
 use std::time::Duration;
 
 use serde::{Deserialize, Deserializer};
-use toolbang_tools::settings::{Settings, SettingsError};
+use toolbang_toolbox::settings::Settings;
+use toolbang_tools::Diagnostic;
 
 use crate::provider::{Model, ReplyLimits};
 
@@ -32,7 +33,7 @@ pub struct RunSettings {
 
 impl RunSettings {
     /// Merges the files that count. A fault is an error in any file, trusted or not.
-    pub fn load(settings: &Settings) -> Result<Self, SettingsError> {
+    pub fn load(settings: &Settings) -> Result<Self, Box<Diagnostic>> {
         let trusted = settings.section::<Self>("run")?.into_iter().filter(|section| section.file.trusted);
         Ok(trusted.fold(Self::default(), |merged, section| merged.or(section.value)))
     }

@@ -19,19 +19,6 @@ pub(crate) struct Flags {
     pub(crate) command: Command,
 }
 
-impl Flags {
-    /// Reads the command line, and exits if it is wrong or asks for help.
-    pub(crate) fn read() -> Self {
-        // Agents start these two all day, and building the parser would be a good part of either's time.
-        let command = match std::env::args_os().skip(1).collect::<Vec<_>>().as_slice() {
-            [only] if only == "serve" => Command::Serve(serve::Args::default()),
-            [only] if only == "guard" => Command::Guard(guard::Args::default()),
-            _ => return Self::parse(),
-        };
-        Self { root: None, command }
-    }
-}
-
 #[derive(Subcommand)]
 pub(crate) enum Command {
     /// Write a new tool

@@ -2,13 +2,13 @@
 
 mod commands;
 mod flags;
-mod git_index;
 mod logging;
 mod runtime;
 mod terminal;
 
 use std::process::ExitCode;
 
+use clap::Parser;
 use toolbang_tools::Environment;
 
 use crate::flags::Flags;
@@ -22,12 +22,9 @@ fn main() -> ExitCode {
     let outcome = if commands::completions::is_requested(&environment) {
         commands::completions::complete(environment)
     } else {
-        commands::dispatch(Flags::read(), environment)
+        commands::dispatch(Flags::parse(), environment)
     };
     outcome.unwrap_or_else(|error| {
-        if terminal::is_closed_pipe(&error) {
-            return ExitCode::SUCCESS;
-        }
         terminal::error(format_args!("{error:#}"));
         ExitCode::from(REFUSED)
     })

@@ -3,9 +3,9 @@
 use std::io;
 
 use anyhow::Context;
-use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::JoinHandle;
 use toolbang_tools::CancellationToken;
+use toolbang_tools::process::Signals;
 
 /// Runs `work` on one thread. Nothing that it left behind, such as a blocked read, delays the exit.
 pub(crate) fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
@@ -18,18 +18,17 @@ pub(crate) fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyh
 
 /// A token that Ctrl-C, TERM or a closed terminal fires, and a task that gives the number of that signal.
 pub(crate) fn stop_on_signal() -> io::Result<(CancellationToken, JoinHandle<i32>)> {
-    let kinds = [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()];
-    let [mut interrupt, mut terminate, mut hangup] = [signal(kinds[0])?, signal(kinds[1])?, signal(kinds[2])?];
-    let stop = CancellationToken::new();
+    let (mut signals, stop) = (Signals::catch()?, CancellationToken::new());
     let fire = stop.clone();
     let received = tokio::spawn(async move {
-        let kind = tokio::select! {
-            _ = interrupt.recv() => kinds[0],
-            _ = terminate.recv() => kinds[1],
-            _ = hangup.recv() => kinds[2],
-        };
+        let signal = signals.next().await;
         fire.cancel();
-        kind.as_raw_value()
+        signal
     });
     Ok((stop, received))
+}
+
+/// The status by which shells report that this signal ended a program.
+pub(crate) fn status_for_signal(signal: i32) -> u8 {
+    u8::try_from(128 + signal).unwrap_or(u8::MAX)
 }

@@ -14,8 +14,16 @@ pub(crate) const GREEN: Style = AnsiColor::Green.on_default();
 pub(crate) const YELLOW: Style = AnsiColor::Yellow.on_default();
 pub(crate) const RED: Style = AnsiColor::Red.on_default();
 
-/// Writes styled text to stdout in one piece. Unlike `print!`, it does not panic on a closed pipe.
+/// Writes styled text to stdout in one piece.
+///
+/// If the reader has gone, as `head` does, the text is dropped. The command then still finishes its work, and its status
+/// says how that went.
 pub(crate) fn print(text: impl Display) -> io::Result<()> {
+    unless_unread(try_print(text))
+}
+
+/// The same, for a command that stops when nobody reads its output.
+pub(crate) fn try_print(text: impl Display) -> io::Result<()> {
     let text = text.to_string();
     let mut stdout = io::stdout().lock();
     if anstream::AutoStream::choice(&stdout) == anstream::ColorChoice::Never {
@@ -30,7 +38,7 @@ pub(crate) fn print(text: impl Display) -> io::Result<()> {
 pub(crate) fn print_json(value: &impl serde::Serialize) -> io::Result<()> {
     let mut json = serde_json::to_vec_pretty(value)?;
     json.push(b'\n');
-    io::stdout().lock().write_all(&json)
+    unless_unread(io::stdout().lock().write_all(&json))
 }
 
 /// Says something on stderr that is not the command's output.
@@ -64,14 +72,13 @@ pub(crate) fn confirm(question: impl Display) -> io::Result<bool> {
     Ok(matches!(ask(format_args!("{question} [y/N]"))?.to_lowercase().as_str(), "y" | "yes"))
 }
 
-/// Whether the reader of our output has gone, as `head` does.
-pub(crate) fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
-}
-
 /// `1 tool`, `2 tools`.
 pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+fn unless_unread(written: io::Result<()>) -> io::Result<()> {
+    written.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
 }
 
 fn label(word: &str, style: Style, message: impl Display) {

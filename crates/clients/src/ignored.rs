@@ -1,9 +1,8 @@
 //! Which of the files that a team should share git would leave out of a commit.
 
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
 
-use toolbang_tools::Workspace;
+use toolbang_tools::{Workspace, git};
 
 use crate::ConfigFile;
 
@@ -11,10 +10,12 @@ use crate::ConfigFile;
 pub fn ignored_by_git(workspace: &Workspace, files: impl IntoIterator<Item = ConfigFile>) -> Vec<PathBuf> {
     let root = workspace.project_root();
     let is_ignored = |path: &PathBuf| {
-        let mut git = Command::new("git");
-        // A repository's settings can name a program as its file monitor.
-        git.args(["-c", "core.fsmonitor=false", "check-ignore", "--quiet", "--"]).arg(path).current_dir(root);
-        git.stdin(Stdio::null()).stderr(Stdio::null()).status().is_ok_and(|status| status.success())
+        git::ask(
+            &workspace.environment,
+            root,
+            ["check-ignore".as_ref(), "--quiet".as_ref(), "--".as_ref(), path.as_os_str()],
+        )
+        .is_ok()
     };
     let paths = files.into_iter().map(|file| file.path(root)).chain([root.join(".agents/tools")]);
     paths.filter(|path| path.exists()).filter(is_ignored).map(|path| workspace.relative(&path)).collect()

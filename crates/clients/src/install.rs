@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 use toolbang_guard::PROJECT_BINS;
 use toolbang_tools::Workspace;
-use toolbang_tools::settings::read_text;
+use toolbang_tools::text::read as read_text;
 
 /// Shell text for the way from any folder to the top of the repository.
 const TO_TOP: &str = "\"$(git rev-parse --show-cdup 2>/dev/null)\"";

@@ -3,8 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use toolbang_tools::settings::read_text;
-use toolbang_tools::{Workspace, atomic};
+use toolbang_tools::{Workspace, atomic, text};
 
 use crate::{Client, ConfigFile, EditError, Setup, undo};
 
@@ -87,7 +86,7 @@ impl Client {
     pub fn is_set_up(self, workspace: &Workspace) -> bool {
         self.files().iter().map(|&file| Planned::new(workspace, file, None)).any(|planned| {
             planned.is_due()
-                || planned.change.is_err() && read_text(&planned.path).is_ok_and(|text| text.contains("toolbang"))
+                || planned.change.is_err() && text::read(&planned.path).is_ok_and(|text| text.contains("toolbang"))
         })
     }
 }
@@ -102,7 +101,7 @@ fn read(workspace: &Workspace, path: &Path) -> Result<String, FileError> {
     if !real.starts_with(&workspace.top) {
         return Err(FileError::Outside(real));
     }
-    if nearest == path { Ok(read_text(path)?) } else { Ok(String::new()) }
+    if nearest == path { Ok(text::read_as_saved(path, text::MAX_FILE_BYTES)?) } else { Ok(String::new()) }
 }
 
 /// Deletes a file, and the folders below `root` that held nothing else.

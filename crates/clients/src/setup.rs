@@ -1,14 +1,12 @@
 //! What every client has to be told, worked out from the project's tools.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 use std::time::Duration;
 
 use toolbang_guard::tool_inputs;
+use toolbang_toolbox::{Catalog, shared_server_variables};
 use toolbang_tools::header::DEFAULT_TIMEOUT;
-use toolbang_tools::lock::{Lock, Scope};
-use toolbang_tools::settings::{FILE_NAME, read_text};
-use toolbang_tools::{Origin, Tool, Workspace, variables};
+use toolbang_tools::{Script, text, variables};
 
 use crate::Install;
 
@@ -27,22 +25,12 @@ pub struct Setup {
 }
 
 impl Setup {
-    /// For the project's `tools`. Those of the user's own taps leave no trace in what is committed.
-    pub fn new(workspace: &Workspace, tools: &[Arc<Tool>], install: Install) -> Self {
-        let personal = Lock::read(&Scope::global(workspace).lock_path).unwrap_or_default().taps;
-        let is_personal = |tool: &Tool| {
-            personal.iter().any(|tap| {
-                tool.layer.origin == Origin::Tap(tap.name.clone())
-                    && tool.path.starts_with(tap.checkout(&workspace.dirs))
-            })
-        };
-        let tools: Vec<&Tool> = tools.iter().map(AsRef::as_ref).filter(|tool| !is_personal(tool)).collect();
+    /// For the tools and servers of `catalog`. The user's own leave no trace in what is committed.
+    pub fn new(catalog: &Catalog, install: Install) -> Self {
+        let tools: Vec<_> = catalog.scripts.tools.iter().filter(|script| script.folder.is_shared).collect();
         let mut variables: BTreeSet<String> = tools.iter().flat_map(|tool| variables_of(tool)).collect();
-        variables.extend(
-            workspace
-                .roots()
-                .flat_map(|root| placeholders(&read_text(&root.join(".agents").join(FILE_NAME)).unwrap_or_default())),
-        );
+        let of_servers = shared_server_variables(&catalog.policy.settings);
+        variables.extend(of_servers.into_iter().filter(|name| !variables::is_ambient(name)));
         variables.insert("SSH_AUTH_SOCK".to_owned());
         let longest = tools.iter().map(|tool| tool.timeout()).fold(DEFAULT_TIMEOUT, Duration::max);
         Self { install, variables, timeout: longest.saturating_add(TIMEOUT_MARGIN) }
@@ -50,8 +38,8 @@ impl Setup {
 }
 
 /// The variables that a tool declares or plainly reads.
-fn variables_of(tool: &Tool) -> Vec<String> {
-    let script = String::from_utf8_lossy(&std::fs::read(&tool.path).unwrap_or_default()).into_owned();
+fn variables_of(tool: &Script) -> Vec<String> {
+    let script = text::read(&tool.path).unwrap_or_default();
     let mut names: Vec<String> =
         tool_inputs(&tool.header, &script).variables.into_iter().map(|read| read.name).collect();
     // A lower-case name is nearly always set by a file that the script sources.
@@ -60,11 +48,4 @@ fn variables_of(tool: &Tool) -> Vec<String> {
     });
     names.extend(tool.header.variables.iter().map(|variable| variable.name.clone()));
     names
-}
-
-/// The `${NAME}`s with which settings hand secrets to other servers.
-fn placeholders(settings: &str) -> Vec<String> {
-    let lines = settings.lines().filter(|line| !line.trim_start().starts_with('#'));
-    let names = lines.flat_map(|line| line.split("${").skip(1)).filter_map(|rest| rest.split(['}', ':']).next());
-    names.filter(|name| variables::is_name(name) && !variables::is_ambient(name)).map(str::to_owned).collect()
 }

@@ -9,8 +9,7 @@ use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
-use toolbang_tools::trust::digest;
-use toolbang_tools::{Workspace, atomic};
+use toolbang_tools::{Workspace, atomic, digest};
 
 const FORMAT_VERSION: u32 = 1;
 

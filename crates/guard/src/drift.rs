@@ -2,12 +2,14 @@
 //!
 //! The log holds a command's program and its subcommands or script's name, never its arguments.
 
+use std::cell::LazyCell;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use toolbang_tools::{CallRecord, Journal, Tool, Workspace, name_problem};
+use toolbang_toolbox::{CallRecord, Journal, name_problem};
+use toolbang_tools::{Script, Workspace};
 
 use crate::command::{Invocation, Start, is_group, program_name};
 use crate::names::Names;
@@ -15,8 +17,8 @@ use crate::{Judgement, Rule, Stop, Verdict};
 
 const JOURNAL: &str = "drift";
 
-/// One line that repeats a command is one sighting, and no line floods the log.
-const MAX_SIGHTINGS: usize = 16;
+/// No more commands of one line are logged, so that a long script cannot flood the log.
+const MAX_PER_LINE: usize = 16;
 
 /// A raw command is a habit from this many runs.
 const HABIT_FROM: usize = 3;
@@ -34,7 +36,7 @@ const EVERYDAY_GIT: Names = Names(
 
 /// One command that the guard saw.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Sighting {
+pub(crate) struct SeenCommand {
     command: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     rule: Option<Rule>,
@@ -42,7 +44,7 @@ pub(crate) struct Sighting {
     tool: Option<String>,
 }
 
-impl Sighting {
+impl SeenCommand {
     pub(crate) fn of(invocation: &Invocation, stop: Option<&Stop>) -> Option<Self> {
         let command = if stop.is_some() { invocation.label() } else { raw_command(invocation)? };
         let is_plain =
@@ -76,14 +78,15 @@ fn raw_command(invocation: &Invocation) -> Option<String> {
 pub(crate) fn record(workspace: &Workspace, judgement: &Judgement) {
     // The rest of a denied line never ran.
     let ran = !matches!(judgement.verdict(), Verdict::Deny(_));
-    let mut sightings: Vec<&Sighting> = Vec::new();
-    for sighting in judgement.sightings.iter().filter(|sighting| ran || sighting.rule.is_some()) {
-        if sightings.len() < MAX_SIGHTINGS && !sightings.contains(&sighting) {
-            sightings.push(sighting);
+    let mut commands: Vec<&SeenCommand> = Vec::new();
+    for command in judgement.seen.iter().filter(|command| ran || command.rule.is_some()) {
+        if commands.len() < MAX_PER_LINE && !commands.contains(&command) {
+            commands.push(command);
         }
     }
-    for sighting in sightings {
-        Journal::new(workspace, JOURNAL).append(sighting);
+    let journal = LazyCell::new(|| Journal::new(workspace, JOURNAL));
+    for command in commands {
+        journal.append(command);
     }
 }
 
@@ -139,12 +142,12 @@ pub struct Report {
 
 impl Report {
     /// Reads the repository's logs, given its `tools` of today.
-    pub fn read(workspace: &Workspace, tools: &[Arc<Tool>]) -> Self {
-        let sightings = Journal::new(workspace, JOURNAL).read::<Sighting>();
+    pub fn read(workspace: &Workspace, tools: &[Arc<Script>]) -> Self {
+        let commands = Journal::new(workspace, JOURNAL).read::<SeenCommand>();
         let calls = Journal::calls(workspace).read::<CallRecord>();
-        let since = sightings.iter().map(|(time, _)| *time).chain(calls.iter().map(|(time, _)| *time)).min();
+        let since = commands.iter().map(|(time, _)| *time).chain(calls.iter().map(|(time, _)| *time)).min();
         let mut report = Self { since, ..Self::default() };
-        let seen = most_frequent_first(sightings.into_iter().map(|(_, seen)| (seen.command, seen.rule, seen.tool)));
+        let seen = most_frequent_first(commands.into_iter().map(|(_, seen)| (seen.command, seen.rule, seen.tool)));
         let mut taken: Vec<String> = tools.iter().map(|tool| tool.name.clone()).collect();
         for ((command, rule, tool), count) in seen {
             match rule {
@@ -185,7 +188,7 @@ fn most_frequent_first<K: Ord>(keys: impl Iterator<Item = K>) -> Vec<(K, usize)>
 }
 
 /// Whether a tool has since been written for the whole of the command.
-fn is_replaced(command: &str, tools: &[Arc<Tool>]) -> bool {
+fn is_replaced(command: &str, tools: &[Arc<Script>]) -> bool {
     let mut patterns = tools.iter().flat_map(|tool| &tool.header.replaces).map(|replaces| replaces.pattern.as_str());
     let words = |text: &'_ str| text.split(' ').map(|word| program_name(word).to_owned()).collect::<Vec<_>>();
     let command = words(command);

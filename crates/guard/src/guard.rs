@@ -5,10 +5,10 @@ use std::sync::Arc;
 use toolbang_tools::Workspace;
 
 use crate::command::{CommandLine, Invocation, RAW_VARIABLE};
-use crate::drift::{self, Sighting};
+use crate::drift::{self, SeenCommand};
 use crate::packages::{Install, wrong_manager};
+use crate::projects::{Projects, workspace_at};
 use crate::redirect::Replacement;
-use crate::sites::{Sites, workspace_at};
 use crate::{GuardSettings, Judgement, PhantomFinder, Rule, Stop, redirect, side_door};
 
 /// Judges command lines that start in one folder.
@@ -16,7 +16,7 @@ use crate::{GuardSettings, Judgement, PhantomFinder, Rule, Stop, redirect, side_
 /// It remembers the files that it has read, so make a new one when they may have changed. It
 /// runs nothing, and writes only in [`record`](Self::record).
 pub struct Guard {
-    sites: Sites,
+    projects: Projects,
     settings: GuardSettings,
     phantoms: PhantomFinder,
 }
@@ -24,33 +24,33 @@ pub struct Guard {
 impl Guard {
     /// Reads the settings. Tools, manifests and lock files wait until a command needs them.
     pub fn new(workspace: &Arc<Workspace>) -> Self {
-        let sites = Sites::new(workspace.clone());
-        let settings = GuardSettings::usable(&sites.home.policy().settings);
-        Self { phantoms: PhantomFinder::new(workspace, &settings), sites, settings }
+        let projects = Projects::new(workspace.clone());
+        let settings = GuardSettings::usable(&projects.home.toolbox.policy().settings);
+        Self { phantoms: PhantomFinder::new(workspace, &settings), projects, settings }
     }
 
     /// Judges a command line as Bash would read it.
     pub fn judge(&self, line: &str) -> Judgement {
-        let workspace = &self.sites.home.workspace;
+        let workspace = self.projects.home.workspace();
         let line = CommandLine::read(line, &workspace.cwd, Some(&workspace.dirs.home));
         let mut judgement = Judgement { complete: line.complete, ..Judgement::default() };
         let mut is_held_back = false;
         for invocation in &line.invocations {
-            let entry = side_door::inspect(invocation, &self.sites);
+            let own = side_door::inspect(invocation, &self.projects);
             // A tool that replaces its own script's name would otherwise be sent to itself.
-            let replacement = redirect::replacement(invocation, &self.sites)
-                .filter(|_| entry.call.is_none() && self.settings.applies(Rule::Redirect, invocation));
+            let replacement = redirect::replacement(invocation, &self.projects)
+                .filter(|_| own.call.is_none() && self.settings.applies(Rule::Redirect, invocation));
             let mut stops: Vec<Stop> = replacement.iter().map(|replacement| self.redirect(replacement)).collect();
             stops.extend(self.package_manager(invocation).filter(|_| stops.is_empty()));
             stops.extend(self.phantoms(invocation));
-            stops.extend(entry.stops.into_iter().filter(|_| self.settings.applies(Rule::SideDoor, invocation)));
-            // What a stopped launcher would have run is no habit.
-            if entry.call.is_none() && !(is_held_back && stops.is_empty()) {
-                let seen = replacement.as_ref().map_or(invocation, |replacement| &replacement.spelling);
-                judgement.sightings.extend(Sighting::of(seen, stops.first()));
+            stops.extend(own.stops.into_iter().filter(|_| self.settings.applies(Rule::SideDoor, invocation)));
+            // A command that a stopped launcher would have run never ran, so it must not be logged as a habit.
+            if own.call.is_none() && !(is_held_back && stops.is_empty()) {
+                let spelling = replacement.as_ref().map_or(invocation, |replacement| &replacement.spelling);
+                judgement.seen.extend(SeenCommand::of(spelling, stops.first()));
             }
             is_held_back = invocation.wraps && !stops.is_empty();
-            judgement.calls.extend(entry.call);
+            judgement.calls.extend(own.call);
             judgement.stops.extend(stops);
         }
         judgement
@@ -59,7 +59,7 @@ impl Guard {
     /// Notes a judgement in the log that `drift` reads: programs and subcommands, never arguments.
     pub fn record(&self, judgement: &Judgement) {
         if self.settings.keeps_log() {
-            drift::record(&self.sites.home.workspace, judgement);
+            drift::record(self.projects.home.workspace(), judgement);
         }
     }
 
@@ -68,7 +68,7 @@ impl Guard {
         let reason = if invocation.raw {
             format!("This runs `{command}` raw, though the repository has the tool `{}` for it.", tool.name)
         } else {
-            let advice = redirect::advice(tool, &self.sites.home.workspace);
+            let advice = redirect::advice(tool, self.projects.home.workspace());
             format!("This repository has a tool for `{command}`. {advice} {}", way_out("the tool cannot do the job"))
         };
         Stop { rule: Rule::Redirect, denies: !invocation.raw, reason, tool: Some(tool.name.clone()) }
@@ -76,7 +76,7 @@ impl Guard {
 
     fn package_manager(&self, invocation: &Invocation) -> Option<Stop> {
         let install = Install::read(invocation).filter(|_| self.settings.applies(Rule::PackageManager, invocation))?;
-        let workspace = workspace_at(&self.sites.home.workspace, invocation.place.folder()?);
+        let workspace = workspace_at(self.projects.home.workspace(), invocation.place.folder()?);
         let wrong = wrong_manager(&install, workspace.roots())?;
         let fact =
             format!("This project uses {} ({}), not {}.", wrong.right.program(), wrong.evidence, wrong.used.program());

@@ -6,8 +6,8 @@
 use std::path::Path;
 
 use serde_json::Value;
-use toolbang_tools::Tool;
-use toolbang_tools::settings::read_text;
+use toolbang_tools::Script;
+use toolbang_tools::text::read as read_text;
 
 use crate::command::Invocation;
 use crate::names::Names;
@@ -18,7 +18,7 @@ pub const ORIGIN_PREFIX: &str = "# Imported from ";
 
 const NODE: Names = Names("npm pnpm yarn bun node");
 
-pub(crate) fn reaches(tool: &Tool, invocation: &Invocation) -> bool {
+pub(crate) fn reaches(tool: &Script, invocation: &Invocation) -> bool {
     let (root, program) = (tool.root(), invocation.program());
     let script = read_text(&tool.path).unwrap_or_default();
     let Some(origin) = script.lines().find_map(|line| line.strip_prefix(ORIGIN_PREFIX)) else {

@@ -3,12 +3,12 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
-use toolbang_tools::{Tool, Workspace};
+use toolbang_tools::{Script, Workspace};
 
 use crate::command::{Invocation, Place, Start};
 use crate::names::Names;
+use crate::projects::Projects;
 use crate::reach::reaches;
-use crate::sites::Sites;
 
 /// Programs that act on some other system, so that the folder they run in changes nothing.
 const FOLDER_FREE: Names =
@@ -19,22 +19,22 @@ pub const PROJECT_BINS: [&str; 2] = ["node_modules/.bin", ".venv/bin"];
 
 /// A tool, and the spelling of a command that its pattern matches.
 pub(crate) struct Replacement {
-    pub(crate) tool: Arc<Tool>,
+    pub(crate) tool: Arc<Script>,
     pub(crate) spelling: Invocation,
 }
 
 /// The tool that replaces an invocation. Of several, the one whose pattern says most.
-pub(crate) fn replacement(invocation: &Invocation, sites: &Sites) -> Option<Replacement> {
-    let own = (invocation.place != Place::New).then(|| sites.at(invocation.place.folder()));
-    let anywhere = FOLDER_FREE.has(invocation.program()).then(|| sites.home.clone());
+pub(crate) fn replacement(invocation: &Invocation, projects: &Projects) -> Option<Replacement> {
+    let own = (invocation.place != Place::New).then(|| projects.at(invocation.place.folder()));
+    let anywhere = FOLDER_FREE.has(invocation.program()).then(|| projects.home.clone());
     let spellings = invocation.spellings();
-    own.into_iter().chain(anywhere).find_map(|site| {
-        let matching = site.patterns().iter().rev().filter_map(|(pattern, tool)| {
+    own.into_iter().chain(anywhere).find_map(|project| {
+        let matching = project.patterns().iter().rev().filter_map(|(pattern, tool)| {
             let spelling = spellings.iter().find(|spelling| pattern.matches(spelling))?;
             reaches(tool, invocation).then_some((pattern, tool, spelling))
         });
         let (_, tool, spelling) = matching.max_by_key(|(pattern, ..)| pattern.detail())?;
-        let folder = invocation.place.folder().unwrap_or(&site.workspace.cwd);
+        let folder = invocation.place.folder().unwrap_or(&project.workspace().cwd);
         let mut bins = folder.ancestors().map(|folder| folder.join(PROJECT_BINS[0]).join(invocation.program()));
         (invocation.start != Start::IfInstalled || bins.any(|program| program.exists()))
             .then(|| Replacement { tool: tool.clone(), spelling: spelling.clone() })
@@ -42,7 +42,7 @@ pub(crate) fn replacement(invocation: &Invocation, sites: &Sites) -> Option<Repl
 }
 
 /// What to do instead, for a model in `workspace`.
-pub(crate) fn advice(tool: &Tool, workspace: &Workspace) -> String {
+pub(crate) fn advice(tool: &Script, workspace: &Workspace) -> String {
     let mut call = format!("{} call", own_command(workspace));
     if !workspace.roots().any(|root| root == tool.root()) {
         let root = workspace.relative(tool.root());

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use serde::{Deserialize, Deserializer};
-use toolbang_tools::settings::{Settings, SettingsError};
+use toolbang_toolbox::settings::Settings;
+use toolbang_tools::Diagnostic;
 
 use crate::command::Invocation;
 use crate::{Pattern, Rule};
@@ -21,7 +22,7 @@ pub struct GuardSettings {
 
 impl GuardSettings {
     /// Merges the files that count. A fault is an error in any file, trusted or not.
-    pub fn load(settings: &Settings) -> Result<Self, SettingsError> {
+    pub fn load(settings: &Settings) -> Result<Self, Box<Diagnostic>> {
         let mut merged = Self::default();
         for section in settings.section::<Self>("guard")?.into_iter().filter(|section| section.file.trusted) {
             merged.packages.extend(section.value.packages);

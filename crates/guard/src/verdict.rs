@@ -1,11 +1,9 @@
 //! What the guard makes of a command line.
 
-use std::sync::Arc;
-
 use serde::{Deserialize, Serialize};
-use toolbang_tools::Tool;
+use toolbang_toolbox::Tool;
 
-use crate::drift::Sighting;
+use crate::drift::SeenCommand;
 
 /// One of the guard's rules, named as in settings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -41,7 +39,7 @@ pub struct Stop {
     pub denies: bool,
     /// Why.
     pub reason: String,
-    /// The tool that it redirects to, or the destructive tool that the line would run.
+    /// The tool that it redirects to, or the one that the line would run and that asks every time.
     pub tool: Option<String>,
 }
 
@@ -53,11 +51,11 @@ impl Stop {
 
 /// A tool that the command line would run, by `toolbang call` or by its path.
 #[derive(Clone, Debug)]
-pub struct Call {
+pub struct CalledTool {
     /// The tool's name, or `None` when an expansion gives it.
     pub name: Option<String>,
-    /// The script, unless the name is unknown here or is another server's.
-    pub tool: Option<Arc<Tool>>,
+    /// The tool, if it is known without starting a server.
+    pub tool: Option<Tool>,
 }
 
 /// Everything that the guard found in a command line.
@@ -66,10 +64,10 @@ pub struct Judgement {
     /// The objections, in the order of the commands.
     pub stops: Vec<Stop>,
     /// The tools that it would run, whatever the settings say.
-    pub calls: Vec<Call>,
+    pub calls: Vec<CalledTool>,
     /// False when part of the line was too long, too deep or not valid shell, and so went unjudged.
     pub complete: bool,
-    pub(crate) sightings: Vec<Sighting>,
+    pub(crate) seen: Vec<SeenCommand>,
 }
 
 impl Judgement {

@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use toolbang_tools::RESERVED_NAMES;
-use toolbang_tools::trust::digest;
+use toolbang_toolbox::RESERVED_NAMES;
+use toolbang_tools::digest;
 
 use crate::repository::{name_of, without_extension};
 use crate::script::origin;

@@ -7,8 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use toolbang_tools::lock::{Pin, is_commit_id, source_folder};
-use toolbang_tools::trust::digest;
-use toolbang_tools::{Workspace, atomic};
+use toolbang_tools::{Workspace, atomic, digest};
 
 use crate::Error;
 use crate::git::{Attendance, Git};

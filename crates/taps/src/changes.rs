@@ -31,7 +31,7 @@ impl Change {
     /// The tool that the file is, if it is one.
     pub fn tool(&self) -> Option<&str> {
         let name = self.path.strip_prefix(".agents/tools").ok()?.to_str()?;
-        toolbang_tools::name_problem(name).is_none().then_some(name)
+        toolbang_tools::name_problem(name, &[]).is_none().then_some(name)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use toolbang_tools::lock::LockError;
+use toolbang_tools::Diagnostic;
 
 /// Why a tap could not be added, fetched, updated or removed. Nothing was changed.
 #[derive(Debug, thiserror::Error)]
@@ -40,7 +40,7 @@ pub enum Error {
     #[error("cannot use {}: {cause}", path.display())]
     Io { path: PathBuf, cause: io::Error },
     #[error(transparent)]
-    Lock(#[from] LockError),
+    Lock(#[from] Box<Diagnostic>),
 }
 
 impl Error {

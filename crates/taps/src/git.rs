@@ -8,26 +8,12 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
-use toolbang_tools::Environment;
+use toolbang_tools::{Environment, git};
 
 use crate::Error;
 use crate::source::{Reference, Source};
 
-/// Variables with which a git hook or alias that started us would point git at the user's own repository.
-const REPOSITORY_VARIABLES: [&str; 10] = [
-    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
-    "GIT_COMMON_DIR",
-    "GIT_DIR",
-    "GIT_GRAFT_FILE",
-    "GIT_INDEX_FILE",
-    "GIT_NAMESPACE",
-    "GIT_OBJECT_DIRECTORY",
-    "GIT_QUARANTINE_PATH",
-    "GIT_SHALLOW_FILE",
-    "GIT_WORK_TREE",
-];
-
-/// ssh is made to put its questions to `false`, which leaves the user's own ssh command in force.
+/// These keep git and ssh from asking for a password. Setting `GIT_SSH_COMMAND` would replace the user's own.
 const NO_PROMPTS: [(&str, &str); 5] = [
     ("GIT_TERMINAL_PROMPT", "0"),
     ("GIT_ASKPASS", ""),
@@ -91,21 +77,12 @@ impl Git<'_> {
 
     /// A git command for the scratch repository, with nothing to read and nowhere to complain.
     pub(crate) fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new("git");
-        command.env_clear().envs(self.environment.iter()).env("GIT_ALLOW_PROTOCOL", "file:git:http:https:ssh");
-        // Some of git's messages decide what to try next.
-        command.env("LC_ALL", "C");
-        for name in REPOSITORY_VARIABLES {
-            command.env_remove(name);
-        }
+        let mut command = git::command(self.environment, self.scratch);
+        command.env("GIT_ALLOW_PROTOCOL", "file:git:http:https:ssh");
         if self.attendance != Attendance::Attended {
             command.envs(NO_PROMPTS);
         }
-        for setting in ["core.hooksPath=/dev/null", "core.fsmonitor=false", "gc.auto=0", "maintenance.auto=false"] {
-            command.args(["-c", setting]);
-        }
-        command.arg("--git-dir").arg(self.repository()).args(arguments);
-        command.current_dir(self.scratch).stdin(Stdio::null()).stderr(Stdio::null());
+        command.arg("--git-dir").arg(self.repository()).args(arguments).stderr(Stdio::null());
         command
     }
 

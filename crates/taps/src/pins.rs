@@ -6,8 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use toolbang_tools::lock::{Lock, Pin, Scope, is_tap_name};
-use toolbang_tools::trust::digest;
-use toolbang_tools::{Workspace, atomic, name_problem};
+use toolbang_tools::{Workspace, atomic, digest, name_problem};
 
 use crate::Error;
 use crate::cache::{Cache, Fetched, names_in};
@@ -100,7 +99,7 @@ pub fn remove(workspace: &Workspace, scope: &Scope, pin: &Pin) -> Result<(), Err
 /// The names of the files in a fetched tap that may be tools, sorted.
 pub fn tool_names(checkout: &Path) -> Vec<String> {
     let folder = checkout.join(".agents/tools");
-    let is_tool = |name: &String| name_problem(name).is_none() && folder.join(name).is_file();
+    let is_tool = |name: &String| name_problem(name, &[]).is_none() && folder.join(name).is_file();
     let mut names: Vec<String> = names_in(&folder).filter(is_tool).collect();
     names.sort();
     names

@@ -23,7 +23,7 @@ enum Kind {
     Link,
 }
 
-struct Entry {
+struct TreeFile {
     kind: Kind,
     object: String,
     size: u64,
@@ -55,7 +55,7 @@ fn read_output<T>(
     }
 }
 
-fn list(output: &mut impl BufRead) -> io::Result<Vec<Entry>> {
+fn list(output: &mut impl BufRead) -> io::Result<Vec<TreeFile>> {
     let mut entries = Vec::new();
     let mut bytes = 0_u64;
     for (count, record) in output.split(0).enumerate() {
@@ -69,7 +69,7 @@ fn list(output: &mut impl BufRead) -> io::Result<Vec<Entry>> {
 }
 
 /// Reads `MODE TYPE OBJECT SIZE<tab>PATH`. A submodule gives nothing.
-fn entry(record: &[u8]) -> io::Result<Option<Entry>> {
+fn entry(record: &[u8]) -> io::Result<Option<TreeFile>> {
     let mut halves = record.splitn(2, |&byte| byte == b'\t');
     let fields = String::from_utf8_lossy(halves.next().unwrap_or_default());
     let path = halves.next().unwrap_or_default();
@@ -84,10 +84,10 @@ fn entry(record: &[u8]) -> io::Result<Option<Entry>> {
         _ => Kind::File { mode: 0o444 },
     };
     let size = size.parse().map_err(io::Error::other)?;
-    Ok(Some(Entry { kind, object: object.to_owned(), size, path: OsStr::from_bytes(path).into() }))
+    Ok(Some(TreeFile { kind, object: object.to_owned(), size, path: OsStr::from_bytes(path).into() }))
 }
 
-fn write(entries: &[Entry], contents: &mut impl BufRead, target: &Path) -> io::Result<Vec<PathBuf>> {
+fn write(entries: &[TreeFile], contents: &mut impl BufRead, target: &Path) -> io::Result<Vec<PathBuf>> {
     fs::create_dir(target)?;
     let mut links = Vec::new();
     for entry in entries {

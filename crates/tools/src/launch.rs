@@ -1,27 +1,24 @@
 //! Turns a tool and its arguments into the [`Job`] that runs it.
 
-use std::ffi::OsString;
-use std::path::PathBuf;
-use std::{fs, io};
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
 use crate::header::Encoding;
 use crate::process::{Command, Job, Variable};
 use crate::variables::mentions;
-use crate::{Arguments, Environment, Origin, Shebang, Tool};
+use crate::{Arguments, Diagnostic, Environment, Header, Problem, Script, Shebang, text};
 
-/// Linux's limit on one variable, name included.
+/// Linux's limit on one argument, or on one variable with its name.
 const MAX_VARIABLE_BYTES: usize = 128 * 1024;
 
 /// Half of what macOS allows for all arguments and variables together.
 const MAX_PARAM_VARIABLES_BYTES: usize = 512 * 1024;
 
-/// Shells take a byte order mark for a command, and Node for a syntax error. These run the file without it.
-const SHELL_WITHOUT_BOM: &str = r#"eval "$(tail -c +4 "$0")""#;
-const NODE_WITHOUT_BOM: &str = r"const m = require('module'), compile = m.prototype._compile;
-m.prototype._compile = function (text, ...rest) { return compile.call(this, text.replace(/^\uFEFF/, ''), ...rest) };
-process.execArgv.splice(-2); m.runMain()";
+const RUN_FIX: &str = "run `toolbang check --fix`";
 
 /// Why a script was not run.
 #[derive(Debug, thiserror::Error)]
@@ -37,20 +34,17 @@ pub enum LaunchError {
          script reads. Pass a smaller value, or change the script to read the JSON on stdin."
     )]
     DoesNotFit { tool: String, param: String, variable: String },
-    #[error("{path} has CRLF line endings, which a shell cannot run. Run `toolbang check --fix`.")]
-    Crlf { path: PathBuf },
-    #[error(
-        "{path} needs the interpreter `{interpreter}`, which was not found. Install it, or start the agent with a \
-         PATH that has it. PATH is {search_path}"
-    )]
-    NoInterpreter { path: PathBuf, interpreter: String, search_path: String },
+    #[error("`{tool}` did not run, as its script has just changed. Call it again.")]
+    Changed { tool: String },
+    #[error(transparent)]
+    Unrunnable(Box<Diagnostic>),
     #[error("cannot start {path}: {cause}. Run `toolbang check`.")]
     Start { path: PathBuf, cause: io::Error },
     #[error("cannot pass on the tool's output: {0}")]
     Output(io::Error),
 }
 
-pub(crate) fn job(tool: &Tool, arguments: Arguments, environment: &Environment) -> Result<Job, LaunchError> {
+pub(crate) fn job(tool: &Script, arguments: Arguments, environment: &Environment) -> Result<Job, LaunchError> {
     let declared = tool.header.variables.iter();
     let missing = declared.filter(|variable| variable.required && environment.get(&variable.name).is_none());
     let names: Vec<&str> = missing.map(|variable| variable.name.as_str()).collect();
@@ -61,7 +55,7 @@ pub(crate) fn job(tool: &Tool, arguments: Arguments, environment: &Environment) 
     variables.extend(Variable::new("PWD", tool.root()));
     variables.extend(Variable::new("OCTOMIND_WORKDIR", tool.root()));
     variables.extend(Variable::new("OCTOMIND_TOOL_NAME", &tool.name));
-    if let (Origin::Tap(_), Some(checkout)) = (&tool.layer.origin, tool.layer.agents.parent()) {
+    if let Some(checkout) = tool.folder.path.parent().filter(|_| tool.folder.is_tap()) {
         variables.extend(Variable::new("TOOLBANG_TAP_DIR", checkout));
     }
     let (argv, cwd) = (argv(tool, environment)?, tool.root().to_owned());
@@ -69,12 +63,32 @@ pub(crate) fn job(tool: &Tool, arguments: Arguments, environment: &Environment) 
 }
 
 /// Explains why the system would not start the tool.
-pub(crate) fn diagnose(tool: &Tool, cause: io::Error, environment: &Environment) -> LaunchError {
-    let missing = tool.header.shebang.as_ref().and_then(|shebang| interpreter(tool, shebang, environment).err());
-    missing.unwrap_or_else(|| LaunchError::Start { path: tool.path.clone(), cause })
+pub(crate) fn diagnose(tool: &Script, cause: io::Error, environment: &Environment) -> LaunchError {
+    match interpreter_problem(&tool.header, tool.root(), environment) {
+        Some(problem) => unrunnable(tool, problem),
+        None => LaunchError::Start { path: tool.path.clone(), cause },
+    }
 }
 
-fn param_variables(tool: &Tool, arguments: &Arguments) -> Result<Vec<Variable>, LaunchError> {
+/// What is wrong if the interpreter of a script that runs in `root` is not on this machine.
+pub fn interpreter_problem(header: &Header, root: &Path, environment: &Environment) -> Option<Problem> {
+    let shebang = header.shebang.as_ref().filter(|shebang| !is_left_to_env(shebang))?;
+    find_interpreter(shebang, root, environment).err()
+}
+
+/// What keeps a script from running because of how it was saved. Other interpreters get past both marks.
+pub fn saving_problem(header: &Header) -> Option<Problem> {
+    let is_node = header.shebang.as_ref().is_some_and(|shebang| shebang.program() == "node");
+    if header.encoding.crlf && header.is_shell() {
+        let fix = format!("{RUN_FIX}, and put `.agents/tools/* eol=lf` in .gitattributes");
+        Some(Problem::error("a shell cannot run CRLF line endings", fix))
+    } else {
+        (header.encoding.bom && is_node)
+            .then(|| Problem::error("Node cannot run a script that starts with a byte order mark (BOM)", RUN_FIX))
+    }
+}
+
+fn param_variables(tool: &Script, arguments: &Arguments) -> Result<Vec<Variable>, LaunchError> {
     let mut candidates: Vec<_> = (tool.header.params.iter())
         .filter_map(|param| {
             let variable = match arguments.values().get(&param.name)? {
@@ -100,10 +114,10 @@ fn param_variables(tool: &Tool, arguments: &Arguments) -> Result<Vec<Variable>, 
     Ok(variables)
 }
 
-fn argv(tool: &Tool, environment: &Environment) -> Result<Vec<OsString>, LaunchError> {
+fn argv(tool: &Script, environment: &Environment) -> Result<Vec<OsString>, LaunchError> {
     let header = &tool.header;
-    if header.encoding.crlf && header.is_shell() {
-        return Err(LaunchError::Crlf { path: tool.path.clone() });
+    if let Some(problem) = saving_problem(header) {
+        return Err(unrunnable(tool, problem));
     }
     let mut argv = match &header.shebang {
         None => vec!["/bin/sh".into()],
@@ -112,20 +126,26 @@ fn argv(tool: &Tool, environment: &Environment) -> Result<Vec<OsString>, LaunchE
         }
         Some(shebang) => interpreter_argv(tool, shebang, environment)?,
     };
-    if header.encoding.bom {
-        // Under `eval`, bash no longer knows its source file; such a script runs better with the one complaint.
-        if header.is_shell() && !mentions(&read(tool)?, "BASH_SOURCE") {
-            argv.extend(["-c".into(), SHELL_WITHOUT_BOM.into()]);
-        } else if header.shebang.as_ref().is_some_and(|shebang| shebang.program() == "node") {
-            argv.extend(["-e".into(), NODE_WITHOUT_BOM.into()]);
-        }
+    if header.encoding.bom && header.is_shell() {
+        argv.extend(["-c".into(), text_without_bom(tool)?]);
     }
     argv.push(tool.path.clone().into());
     Ok(argv)
 }
 
+/// A shell would run a first line that starts with a byte order mark as a command, so it is given the rest as text.
+fn text_without_bom(tool: &Script) -> Result<OsString, LaunchError> {
+    let content = read(tool)?;
+    // Given as text, a script no longer has a source file to ask for.
+    if mentions(&content, "BASH_SOURCE") || content.len() >= MAX_VARIABLE_BYTES {
+        let message = "a shell cannot run this script while it starts with a byte order mark (BOM)";
+        return Err(unrunnable(tool, Problem::error(message, RUN_FIX)));
+    }
+    Ok(OsStr::from_bytes(text::without_bom(&content)).to_owned())
+}
+
 /// The `#!` line as a command. Doing the work of a plain `env` ourselves saves starting a program on every call.
-fn interpreter_argv(tool: &Tool, shebang: &Shebang, environment: &Environment) -> Result<Vec<OsString>, LaunchError> {
+fn interpreter_argv(tool: &Script, shebang: &Shebang, environment: &Environment) -> Result<Vec<OsString>, LaunchError> {
     let mut words = shebang.words();
     if shebang.uses_env() {
         if words.get(1).is_some_and(|word| word == "-S") {
@@ -136,9 +156,8 @@ fn interpreter_argv(tool: &Tool, shebang: &Shebang, environment: &Environment) -
         }
     }
     let mut argv: Vec<OsString> = words.into_iter().map(OsString::from).collect();
-    let sets_path = argv.iter().any(|word| word.as_encoded_bytes().starts_with(b"PATH="));
-    if !sets_path {
-        let found = interpreter(tool, shebang, environment)?;
+    if !is_left_to_env(shebang) {
+        let found = find_interpreter(shebang, tool.root(), environment).map_err(|problem| unrunnable(tool, problem))?;
         if let Some(program) = argv.first_mut().filter(|program| *program == shebang.interpreter()) {
             *program = found.into();
         }
@@ -146,14 +165,30 @@ fn interpreter_argv(tool: &Tool, shebang: &Shebang, environment: &Environment) -
     Ok(argv)
 }
 
-fn interpreter(tool: &Tool, shebang: &Shebang, environment: &Environment) -> Result<PathBuf, LaunchError> {
-    environment.find_program(shebang.interpreter(), tool.root()).ok_or_else(|| LaunchError::NoInterpreter {
-        path: tool.path.clone(),
-        interpreter: shebang.interpreter().to_owned(),
-        search_path: environment.search_path().to_string_lossy().into_owned(),
+/// Whether only `env` can find the interpreter, because the line expands variables or sets PATH.
+fn is_left_to_env(shebang: &Shebang) -> bool {
+    shebang.has_variables() || shebang.words().iter().any(|word| word.starts_with("PATH="))
+}
+
+fn find_interpreter(shebang: &Shebang, root: &Path, environment: &Environment) -> Result<PathBuf, Problem> {
+    let interpreter = shebang.interpreter();
+    environment.find_program(interpreter, root).ok_or_else(|| {
+        let fix = if interpreter.contains('/') {
+            format!("install it there, or write `#!/usr/bin/env {}`", shebang.program())
+        } else {
+            format!(
+                "install it, or start the agent with a PATH that has it (PATH is {})",
+                environment.search_path().display()
+            )
+        };
+        Problem::error(format!("the interpreter `{interpreter}` was not found"), fix)
     })
 }
 
-fn read(tool: &Tool) -> Result<Vec<u8>, LaunchError> {
-    fs::read(&tool.path).map_err(|cause| LaunchError::Start { path: tool.path.clone(), cause })
+fn unrunnable(tool: &Script, problem: Problem) -> LaunchError {
+    LaunchError::Unrunnable(Box::new(Diagnostic::new(&tool.path, problem)))
+}
+
+fn read(tool: &Script) -> Result<Vec<u8>, LaunchError> {
+    tool.content().map_err(|cause| LaunchError::Start { path: tool.path.clone(), cause })
 }

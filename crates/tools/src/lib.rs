@@ -1,47 +1,52 @@
-//! A script becomes a tool, and a call becomes a result.
+//! A file becomes a tool, and a call becomes a result.
 //!
-//! The way through: a [`Workspace`] says where to look, the [`Catalog`] reads each script's [`Header`] into a [`Tool`],
-//! [`Arguments`] are checked against it, the [`Policy`] says whether to ask, and the [`Runner`] starts the script and
-//! shapes what it printed into a [`Reply`]. Nothing here prints for people.
+//! A [`Workspace`] says where to look. [`ScriptFolders`] reads each file's [`Header`] into a [`Script`], [`Arguments`]
+//! are checked against it, and the [`Executor`] starts it and shapes what it printed into a [`Reply`]. Whether it may
+//! run is not decided here, and nothing here prints for people.
+//!
+//! This crate also holds the one way to read [`text`], to ask [`git`] and to make an [`http`] client.
 
-mod afterwards;
+mod agents_folder;
 mod arguments;
 pub mod atomic;
-mod catalog;
+mod digest;
 mod environment;
+mod executor;
+pub mod git;
 pub mod header;
-mod journal;
+pub mod http;
 mod launch;
 pub mod lock;
+mod name;
 pub mod output;
-mod policy;
 mod problem;
 pub mod process;
-mod runner;
+mod script;
+mod scripts;
 mod secrets;
-pub mod settings;
 mod shebang;
+pub mod skills;
+mod stamp;
 mod suggest;
 pub mod text;
-mod tool;
-pub mod trust;
 pub mod variables;
 mod workspace;
 
-pub use afterwards::afterwards;
+pub use agents_folder::{AgentsFolder, MissingTap, Origin, Taps};
 pub use arguments::{ArgumentError, Arguments, MAX_ARGUMENT_BYTES};
-pub use catalog::{Catalog, Layer, LookupError, RESERVED_NAMES, Skipped, Snapshot, is_name_character, name_problem};
+pub use digest::digest;
 pub use environment::Environment;
+pub use executor::{Executor, Observer, Progress};
 pub use header::Header;
-pub use journal::{CallRecord, Journal};
-pub use launch::LaunchError;
+pub use launch::{LaunchError, interpreter_problem, saving_problem};
+pub use name::{is_name_character, name_problem};
 pub use output::Reply;
-pub use policy::{Class, Decision, Policy};
-pub use problem::{Problem, Severity};
-pub use runner::{Observer, Progress, Runner};
-pub use secrets::Secrets;
+pub use problem::{Diagnostic, Problem, Severity};
+pub use script::Script;
+pub use scripts::{ScriptFolders, Scripts};
+pub use secrets::{Secrets, masks_in};
 pub use shebang::Shebang;
+pub use stamp::Stamp;
 pub use suggest::nearest;
 pub use tokio_util::sync::CancellationToken;
-pub use tool::{Origin, Tool};
 pub use workspace::{UserDirs, Workspace, WorkspaceError};

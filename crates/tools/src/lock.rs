@@ -10,23 +10,11 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use toml_edit::{Document, Item};
 
-use crate::output::printable;
-use crate::settings::read_text;
-use crate::trust::digest;
-use crate::{UserDirs, Workspace, atomic};
+use crate::{Diagnostic, Problem, UserDirs, Workspace, atomic, digest, text};
 
 const FORMAT_VERSION: i64 = 1;
+const RESTORE: &str = "mend it or restore it from git";
 const HEADING: &str = "# Written by `toolbang tap`. After a clone, `toolbang tap sync` fetches these commits.";
-
-/// A lock file that cannot be used.
-#[derive(Debug, thiserror::Error)]
-#[error("cannot use {path}: {reason}")]
-pub struct LockError {
-    /// The file.
-    pub path: PathBuf,
-    /// What is wrong, and the fix.
-    pub reason: String,
-}
 
 /// A lock file's place, and where the tools of its taps run.
 #[derive(Clone, Debug)]
@@ -35,17 +23,19 @@ pub struct Scope {
     pub lock_path: PathBuf,
     /// The folder that the tools run in.
     pub root: PathBuf,
+    /// Whether it is the user's own, which applies in every repository.
+    pub is_global: bool,
 }
 
 impl Scope {
     /// The taps that the project in `root` commits.
     pub fn project(root: &Path) -> Self {
-        Self { lock_path: root.join(".agents/toolbang.lock"), root: root.to_owned() }
+        Self { lock_path: root.join(".agents/toolbang.lock"), root: root.to_owned(), is_global: false }
     }
 
     /// The user's taps for every repository.
     pub fn global(workspace: &Workspace) -> Self {
-        Self { lock_path: workspace.dirs.config.join("toolbang.lock"), root: workspace.top.clone() }
+        Self { lock_path: workspace.dirs.config.join("toolbang.lock"), root: workspace.top.clone(), is_global: true }
     }
 
     /// Every scope, first the one that wins.
@@ -111,15 +101,14 @@ pub fn is_tap_name(name: &str) -> bool {
 
 impl Lock {
     /// Reads a lock file. A missing one has no taps.
-    pub fn read(path: &Path) -> Result<Self, LockError> {
-        let lock = match read_text(path) {
-            Ok(text) => Self::parse(&text),
-            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
-                Ok(Self::default())
+    pub fn read(path: &Path) -> Result<Self, Box<Diagnostic>> {
+        match text::read_as_saved(path, text::MAX_FILE_BYTES) {
+            Ok(text) => Self::parse(&text).map_err(|problem| Box::new(Diagnostic::in_text(path, &text, problem))),
+            Err(error) if text::is_missing(&error) => Ok(Self::default()),
+            Err(error) => {
+                Err(Box::new(Diagnostic::new(path, Problem::error(format!("it cannot be read: {error}"), RESTORE))))
             }
-            Err(error) => Err(error.to_string()),
-        };
-        lock.map_err(|reason| LockError { path: path.to_owned(), reason: printable(&reason).into_owned() })
+        }
     }
 
     /// Writes the file whole or not at all.
@@ -131,19 +120,18 @@ impl Lock {
         atomic::write(path, text.as_bytes())
     }
 
-    fn parse(text: &str) -> Result<Self, String> {
-        let located = |message: &str, span: Option<Range<usize>>| {
-            let before = span.and_then(|span| text.get(..span.start));
-            let line = before.map(|before| format!("line {}: ", before.matches('\n').count() + 1));
-            format!("{}{message}; mend it or restore it from git", line.unwrap_or_default())
-        };
+    fn parse(text: &str) -> Result<Self, Problem> {
+        let located = |message: &str, span: Option<Range<usize>>| Problem { span, ..Problem::error(message, RESTORE) };
         if text.lines().any(|line| line.starts_with("<<<<<<<")) {
-            return Err("it has a merge conflict; keep one `commit` for each tap and remove the markers".to_owned());
+            return Err(Problem::error(
+                "it has a merge conflict",
+                "keep one `commit` for each tap and remove the markers",
+            ));
         }
         let document = Document::parse(text).map_err(|error| located(error.message(), error.span()))?;
         match document.get("version").and_then(Item::as_integer) {
             Some(FORMAT_VERSION) => {}
-            Some(other) => return Err(format!("it has format {other}; upgrade toolbang")),
+            Some(other) => return Err(Problem::error(format!("it has format {other}"), "upgrade toolbang")),
             None if document.is_empty() => {}
             None => return Err(located(&format!("it lacks `version = {FORMAT_VERSION}`"), None)),
         }

@@ -1,11 +1,10 @@
 //! Where we are: the folders that may hold `.agents`, the repository they belong to, and the user's own folders.
 
-use std::fs;
-use std::io;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-use crate::Environment;
-use crate::trust::digest;
+use crate::{Environment, digest, git, text};
 
 /// Why there is no place to work in.
 #[derive(Debug, thiserror::Error)]
@@ -17,6 +16,11 @@ pub enum WorkspaceError {
     Unusable { path: PathBuf, cause: io::Error },
     #[error("cannot find your home folder, where trust and logs are kept; set HOME")]
     NoHome,
+    #[error(
+        "the repository at {top} belongs to another user, so its tools are not used ({reason}). If you trust that \
+         user, run: git config --global --add safe.directory {top}"
+    )]
+    OtherOwner { top: PathBuf, reason: String },
 }
 
 /// Toolbang's folders in the user's home. None needs to exist yet.
@@ -74,8 +78,14 @@ impl Workspace {
                 WorkspaceError::Unusable { path: start.to_owned(), cause }
             }
         })?;
-        let top = cwd.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&cwd).to_owned();
-        let repository = main_work_tree(&top).unwrap_or_else(|| top.clone());
+        let git_top = cwd.ancestors().find(|folder| folder.join(".git").exists());
+        let linked_git_dir = git_top.and_then(linked_git_dir);
+        if let Some(top) = git_top {
+            check_owner(top, linked_git_dir.as_deref(), &environment)?;
+        }
+        let top = git_top.unwrap_or(&cwd).to_owned();
+        let repository =
+            linked_git_dir.and_then(|git_dir| main_work_tree(&top, &git_dir)).unwrap_or_else(|| top.clone());
         let dirs = UserDirs::locate(&environment).ok_or(WorkspaceError::NoHome)?;
         Ok(Self { cwd, top, repository, dirs, environment })
     }
@@ -97,11 +107,6 @@ impl Workspace {
         self.dirs.data.join("repositories").join(id)
     }
 
-    /// Git's own folder for this work tree.
-    pub fn git_dir(&self) -> PathBuf {
-        linked_git_dir(&self.top).unwrap_or_else(|| self.top.join(".git"))
-    }
-
     /// `path` as the user would type it from the working directory.
     pub fn relative(&self, path: &Path) -> PathBuf {
         let from_root = |(depth, root)| Some(Path::new(&"../".repeat(depth)).join(path.strip_prefix(root).ok()?));
@@ -109,17 +114,34 @@ impl Workspace {
     }
 }
 
+/// Anyone can make a repository in `/tmp`, and its tools would then be found from every folder below.
+///
+/// Git has the same problem, so it is asked: that way `safe.directory` and `sudo` count exactly as they do for git.
+fn check_owner(top: &Path, linked_git_dir: Option<&Path>, environment: &Environment) -> Result<(), WorkspaceError> {
+    let user = rustix::process::geteuid().as_raw();
+    let is_ours = |path: &Path| path.symlink_metadata().is_ok_and(|metadata| metadata.uid() == user);
+    if is_ours(top) && is_ours(&top.join(".git")) && linked_git_dir.is_none_or(is_ours) {
+        return Ok(());
+    }
+    let reason = match git::ask(environment, top, ["rev-parse", "--is-inside-work-tree", "--show-cdup"]) {
+        Ok(answer) if answer.trim_ascii() == b"true" => return Ok(()),
+        Ok(_) => "git does not take it for a work tree".to_owned(),
+        Err(error) => error.to_string(),
+    };
+    Err(WorkspaceError::OtherOwner { top: top.to_owned(), reason })
+}
+
+/// The folder that `.git` points to, if it is a file, as in a linked worktree or a submodule.
 fn linked_git_dir(top: &Path) -> Option<PathBuf> {
-    let link = fs::read_to_string(top.join(".git")).ok()?;
+    let link = text::read(&top.join(".git")).ok()?;
     fs::canonicalize(top.join(link.strip_prefix("gitdir:")?.trim())).ok()
 }
 
 /// The repository that `top` is a linked worktree of.
 ///
 /// Anyone can write a `.git` file that points into a trusted repository, so that repository has to point back.
-fn main_work_tree(top: &Path) -> Option<PathBuf> {
-    let git_dir = linked_git_dir(top)?;
-    let back_link = fs::read_to_string(git_dir.join("gitdir")).ok()?;
+fn main_work_tree(top: &Path, git_dir: &Path) -> Option<PathBuf> {
+    let back_link = text::read(&git_dir.join("gitdir")).ok()?;
     if fs::canonicalize(git_dir.join(back_link.trim())).ok()? != top.join(".git") {
         return None;
     }

@@ -1,16 +1,15 @@
 //! `edit` and `write`: a change to one file, worked out first so that it can be shown, then made atomically.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use similar::TextDiff;
-use toolbang_tools::{MAX_ARGUMENT_BYTES, Secrets, atomic};
+use toolbang_tools::{MAX_ARGUMENT_BYTES, Secrets, atomic, masks_in, text};
 
 /// After this long the diff settles for larger hunks.
 const DIFF_TIME: Duration = Duration::from_millis(500);
-
-const MASK_START: &str = "[masked:";
 
 /// Why a file was not changed, in words for the model.
 #[derive(Debug, thiserror::Error)]
@@ -31,9 +30,12 @@ pub(crate) enum ChangeError {
     NotFound,
     #[error("`old` is in it {0} times. Add nearby lines to single one out, or set `all`")]
     Ambiguous(usize),
-    #[error("`{MASK_START}...]` stands for a secret, and writing it would destroy the real value. `edit` around it")]
-    Masked,
-    #[error("that would change part of a secret. Add nearby text to `old`, and leave out `{MASK_START}...]`")]
+    #[error(
+        "`[masked:{0}]` only stands for a secret, so the file would not get the real value. `edit` around it, or copy \
+         the text with `shell`"
+    )]
+    Masked(String),
+    #[error("that would change part of a secret. Add nearby text to `old`, and leave out `[masked:...]`")]
     InSecret,
     #[error("someone else has just changed it. `view` it again")]
     Raced,
@@ -58,17 +60,19 @@ impl Change {
         // The edit must mean the same in the text that `view` shows: what is left of a changed secret is not masked.
         let shown = replace(&secrets.mask(&before), &secrets.mask(old), &secrets.mask(new), all)?;
         let after = replace(&before, old, new, all)?;
-        if secrets.occur_in(before.as_bytes()) && secrets.mask(&after) != shown {
+        if secrets.name_in(before.as_bytes()).is_some() && secrets.mask(&after) != shown {
             return Err(ChangeError::InSecret);
         }
         Ok(Self { path: path.to_owned(), before: Some(before), after })
     }
 
-    /// Refuses to write back what `view` showed in place of a secret.
-    pub(super) fn keeping(self, secrets: &Secrets) -> Result<Self, ChangeError> {
+    /// Refuses to write what a result showed in place of a secret, whichever file that came from.
+    pub(super) fn without_masks(self, secrets: &Secrets) -> Result<Self, ChangeError> {
+        let count = |text: &str, name: &str| masks_in(text).filter(|mask| *mask == name).count();
         let before = self.before.as_deref().unwrap_or_default();
-        let adds_mask = self.after.matches(MASK_START).count() > before.matches(MASK_START).count();
-        if adds_mask && secrets.occur_in(before.as_bytes()) { Err(ChangeError::Masked) } else { Ok(self) }
+        let names: BTreeSet<&str> = masks_in(&self.after).filter(|name| secrets.has_name(name)).collect();
+        let added = names.into_iter().find(|name| count(&self.after, name) > count(before, name)).map(str::to_owned);
+        added.map_or(Ok(self), |name| Err(ChangeError::Masked(name)))
     }
 
     /// The hunks of a unified diff. Masking comes first, because a hunk may hold only some lines of a secret.
@@ -104,7 +108,10 @@ fn read(path: &Path) -> Result<Option<String>, ChangeError> {
     if metadata.permissions().readonly() {
         return Err(ChangeError::ReadOnly);
     }
-    String::from_utf8(std::fs::read(path)?).map(Some).map_err(|_| ChangeError::NotText)
+    match text::read_as_saved(path, MAX_ARGUMENT_BYTES as u64) {
+        Err(error) if error.kind() == io::ErrorKind::InvalidData => Err(ChangeError::NotText),
+        read => Ok(Some(read?)),
+    }
 }
 
 fn replace(text: &str, old: &str, new: &str, all: bool) -> Result<String, ChangeError> {

@@ -1,7 +1,7 @@
 //! The tools that the agent brings itself: `shell`, `view`, `edit`, `write` and `skill`.
 //!
 //! Each is declared by a header, so that its schema, coercion and errors are those of a script. Preparing a call changes
-//! nothing: it gives the [`Action`] and what permission that needs.
+//! nothing: it gives the work to do, and what the person has to approve first.
 
 mod change;
 mod files;
@@ -9,18 +9,14 @@ mod place;
 mod shell;
 mod view;
 
-use std::path::PathBuf;
-use std::time::Duration;
-
 use serde_json::{Map, Value};
-use toolbang_mcp::{Definition, Toolbox};
-use toolbang_skills::Skills;
-use toolbang_tools::process::Variable;
-use toolbang_tools::{Arguments, Class, Header, Observer, Reply, header};
+use toolbang_toolbox::{Allowances, Definition, Toolbox};
+use toolbang_tools::skills::{SkillError, Skills};
+use toolbang_tools::{Arguments, Header, Reply, header};
 
-use self::change::Change;
+pub(crate) use self::files::{FileAction, FileError};
 pub(crate) use self::place::{Place, Zone};
-use crate::permission::{Grant, Need, PassingGrant, Permissions};
+use crate::work::{PrepareError, Prepared, Work};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Builtin {
@@ -29,33 +25,6 @@ pub(crate) enum Builtin {
     Edit,
     Write,
     Skill,
-}
-
-/// A call of a built-in tool that is ready to run.
-pub(crate) struct Prepared {
-    pub action: Action,
-    pub needs: Vec<Need>,
-    pub diff: Option<String>,
-}
-
-pub(crate) enum Action {
-    Shell {
-        command: String,
-        timeout: Duration,
-        variables: Vec<Variable>,
-    },
-    View {
-        path: PathBuf,
-        offset: u64,
-        limit: Option<u64>,
-    },
-    Change {
-        change: Change,
-        name: String,
-        report: String,
-    },
-    /// The result is known already.
-    Tell(Reply),
 }
 
 /// The checked arguments of a call.
@@ -128,66 +97,33 @@ impl Builtin {
         Definition::new(self.name(), header.description, schema)
     }
 
-    /// Whether a call may change what its neighbours read, and so runs alone.
-    pub(crate) fn runs_alone(self) -> bool {
-        matches!(self, Self::Shell | Self::Edit | Self::Write)
+    pub(crate) fn only_reads(self) -> bool {
+        matches!(self, Self::View | Self::Skill)
     }
 
-    /// The error is for the model.
     pub(crate) async fn prepare(
         self,
         arguments: Map<String, Value>,
         toolbox: &Toolbox,
-        permissions: &Permissions,
-    ) -> Result<Prepared, String> {
-        let arguments = Arguments::check(self.name(), &self.header(), arguments).map_err(|error| error.to_string())?;
-        let given = Given(arguments.into_values());
-        match self {
-            Self::Shell => shell::prepare(&given, toolbox, permissions).await,
-            Self::View => files::prepare_view(&given, toolbox),
-            Self::Edit | Self::Write => files::prepare_change(self, &given, toolbox),
+        allowances: &Allowances,
+    ) -> Result<Prepared, PrepareError> {
+        let given = Given(Arguments::check(self.name(), &self.header(), arguments)?.into_values());
+        Ok(match self {
+            Self::Shell => shell::prepare(&given, toolbox, allowances).await?,
+            Self::View => files::prepare_view(&given, toolbox, allowances)?,
+            Self::Edit | Self::Write => files::prepare_change(self, &given, toolbox, allowances)?,
             Self::Skill => {
-                let text =
-                    read_skill(&given, &toolbox.skills(&toolbox.inventory())).map_err(|error| error.to_string())?;
-                let reply = Reply::success(toolbox.runner().shape(self.name(), &text));
-                Ok(Prepared { action: Action::Tell(reply), needs: Vec::new(), diff: None })
+                let text = read_skill(&given, &toolbox.skills(&toolbox.catalog()))?;
+                Prepared::unasked(Work::Tell(Reply::success(toolbox.shape(self.name(), &text))))
             }
-        }
-    }
-
-    /// What a call needs that by its own nature is of this `class`. Settings may tighten that, as for any tool.
-    fn need(self, class: Class, grant: PassingGrant, toolbox: &Toolbox) -> Option<Need> {
-        let policy = toolbox.policy();
-        let class = policy.tighten(self.name(), class);
-        Need::of(self.name(), (class, policy.decide_for(self.name(), class, || false, || false)), Grant::Passing(grant))
+        })
     }
 }
 
-fn read_skill(given: &Given, skills: &Skills) -> Result<String, toolbang_skills::Error> {
+fn read_skill(given: &Given, skills: &Skills) -> Result<String, SkillError> {
     let skill = skills.get(given.text("name"))?;
     match given.text("file") {
         "" => skill.instructions(),
         file => skill.read_file(file),
-    }
-}
-
-impl Action {
-    pub(crate) async fn run(self, toolbox: &Toolbox, observer: Observer<'_>) -> Reply {
-        match self {
-            Self::Shell { command, timeout, variables } => {
-                toolbox.runner().shell(&command, variables, timeout, observer).await
-            }
-            Self::View { path, offset, limit } => match view::page(&path, offset, limit, &toolbox.runner().secrets()) {
-                Ok(page) => Reply::success(page),
-                Err(error) => {
-                    Reply::failure(format!("Cannot read {}: {error}.", toolbox.workspace().relative(&path).display()))
-                }
-            },
-            Self::Change { change, name, report } => match change.apply() {
-                Ok(()) => Reply::success(report),
-                Err(error) => files::unchanged(&name, &error),
-            },
-            Self::Tell(reply) => reply,
-        }
     }
 }

@@ -2,54 +2,56 @@
 
 use std::time::Duration;
 
-use toolbang_guard::{Guard, Judgement, Rule, Verdict};
-use toolbang_mcp::{Offer, Toolbox};
-use toolbang_tools::Class;
+use toolbang_guard::{CalledTool, Guard, Judgement, Rule, Verdict};
+use toolbang_toolbox::{Allowances, Call, Caller, Tool, Toolbox};
 use toolbang_tools::header::DEFAULT_TIMEOUT;
 
-use super::{Action, Builtin, Given, Prepared};
-use crate::permission::{Cover, Need, PassingGrant, Permissions};
+use super::Given;
+use crate::approval::{Always, Approval, UntilExit};
+use crate::work::{PrepareError, Prepared};
 
 const LONGEST_TIMEOUT: Duration = Duration::from_hours(1);
 
-pub(super) async fn prepare(given: &Given, toolbox: &Toolbox, permissions: &Permissions) -> Result<Prepared, String> {
-    let command = given.text("command").to_owned();
-    let mut judgement = judge(&command, toolbox);
-    // Destructive tools are asked about below, where `--allow` can name them.
+pub(super) async fn prepare(
+    given: &Given,
+    toolbox: &Toolbox,
+    allowances: &Allowances,
+) -> Result<Prepared, PrepareError> {
+    let line = given.text("command").to_owned();
+    let mut judgement = judge(&line, toolbox);
+    // The tools that the line calls are asked about below, where `--allow` can name them.
     judgement.stops.retain(|stop| stop.rule != Rule::SideDoor || stop.tool.is_none());
+    let mut approvals = match judgement.verdict() {
+        Verdict::Pass => Vec::new(),
+        Verdict::Ask(reason) => vec![Approval { allow_word: None, reason: Some(reason), always: None }],
+        Verdict::Deny(reason) => return Err(PrepareError::DeniedByGuard(reason)),
+    };
 
-    let mut needs =
-        Vec::from_iter(Builtin::Shell.need(Class::Unmarked, PassingGrant::Command(command.clone()), toolbox));
-    match judgement.verdict() {
-        Verdict::Pass => {}
-        Verdict::Deny(reason) => return Err(reason),
-        Verdict::Ask(reason) => {
-            needs.push(Need {
-                tool: Builtin::Shell.name().to_owned(),
-                cover: Cover::Nothing,
-                reason: Some(reason),
-                always: None,
-            });
+    // A name that only appears when the line runs is decided on then, by `toolbang call` itself.
+    let mut called = Vec::new();
+    for CalledTool { name, tool } in judgement.calls {
+        let tool = match (tool, name) {
+            (Some(script @ Tool::Script(_)), _) => script,
+            (_, Some(name)) if let Ok(tool) = toolbox.find(&name).await => tool,
+            _ => continue,
+        };
+        let permission = toolbox.policy().permission(&tool);
+        if !allowances.cover(&tool, &permission) {
+            let name = tool.name().to_owned();
+            let mut approval = Approval::new(&name, &permission, Some(Always::Tool(tool)));
+            approval.reason.get_or_insert_with(|| format!("It calls `{name}`."));
+            approvals.push(approval);
+            called.push(name);
         }
     }
 
-    // A name that only appears when the command runs is checked then, by `check_nested_call`.
-    let mut called = Vec::new();
-    for call in judgement.calls {
-        let offer = match (call.tool, call.name) {
-            (Some(tool), _) => Some(Offer::Script(tool)),
-            (None, Some(name)) => toolbox.find(&name).await.ok(),
-            (None, None) => None,
-        };
-        let Some(mut need) = offer.and_then(|offer| permissions.need_for(toolbox, offer)) else { continue };
-        need.reason.get_or_insert_with(|| format!("It calls `{}`.", need.tool));
-        called.push(need.tool.clone());
-        needs.push(need);
-    }
-
     let timeout = given.count("timeout").map_or(DEFAULT_TIMEOUT, Duration::from_secs).min(LONGEST_TIMEOUT);
-    let variables = Vec::from_iter(permissions.for_shell(&called));
-    Ok(Prepared { action: Action::Shell { command, timeout, variables }, needs, diff: None })
+    let decision = toolbox.decide(Call::shell(line.clone(), timeout, allowances, &called), Caller::Model(allowances));
+    let mut prepared = Prepared::decided(decision, |question| {
+        Approval::new(question.call().name(), question.permission(), Some(Always::UntilExit(UntilExit::Command(line))))
+    })?;
+    prepared.approvals.extend(approvals);
+    Ok(prepared)
 }
 
 fn judge(command: &str, toolbox: &Toolbox) -> Judgement {

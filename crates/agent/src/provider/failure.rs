@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 use reqwest::StatusCode;
 use reqwest::header::{HeaderMap, RETRY_AFTER};
 use serde_json::Value;
-use toolbang_mcp::with_causes;
+use toolbang_tools::http::with_causes;
 use toolbang_tools::output::abbreviate;
 
 const MAX_RETRIES: u32 = 4;

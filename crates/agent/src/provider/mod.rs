@@ -24,8 +24,8 @@ use genai::resolver::AuthData;
 use genai::{Headers, ModelIden, ServiceTarget};
 use serde_json::{Value, json};
 use tokio::time::{Instant, timeout, timeout_at};
-use toolbang_mcp::http_client;
 use toolbang_tools::Environment;
+use toolbang_tools::http::client as http_client;
 
 use self::chat::ChatReply;
 use self::endpoint::Endpoint;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use genai::chat::{CacheControl, ChatMessage, ChatRequest, ChatRole, ContentPart, Tool, ToolResponse};
 use serde_json::{Map, Value};
-use toolbang_mcp::Definition;
+use toolbang_toolbox::Definition;
 
 use crate::message::{Image, Message, Reply, Thought};
 

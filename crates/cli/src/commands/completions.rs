@@ -8,7 +8,7 @@ use anyhow::Context;
 use clap::builder::PossibleValuesParser;
 use clap::{Arg, Command, CommandFactory};
 use clap_complete::env::{CompleteEnv, Shells};
-use toolbang_mcp::{Inventory, Toolbox};
+use toolbang_toolbox::{Catalog, Toolbox};
 use toolbang_tools::output::summary;
 use toolbang_tools::{Environment, Workspace};
 
@@ -44,22 +44,20 @@ pub(crate) fn is_requested(environment: &Environment) -> bool {
 
 pub(crate) fn complete(environment: Environment) -> anyhow::Result<ExitCode> {
     let workspace = Arc::new(Workspace::discover(Path::new("."), environment)?);
-    let inventory = Toolbox::new(workspace.clone(), Vec::new()).inventory();
-    let completer = CompleteEnv::with_factory(|| with_tools(&inventory)).var(REQUEST_VARIABLE);
+    let catalog = Toolbox::new(workspace.clone()).catalog();
+    let completer = CompleteEnv::with_factory(|| with_tools(&catalog)).var(REQUEST_VARIABLE);
     completer.try_complete(std::env::args_os(), Some(&workspace.cwd))?;
     Ok(ExitCode::SUCCESS)
 }
 
 /// Our own command line, with each tool as a subcommand of `call`.
-fn with_tools(inventory: &Inventory) -> Command {
-    let offers = || inventory.offers.iter().map(|(offer, _)| offer);
-    let tools = offers().map(|offer| {
-        let header = offer.header();
-        parameters::command(offer.name(), &header).about(printable(&summary(&header.description, 60)).into_owned())
+fn with_tools(catalog: &Catalog) -> Command {
+    let tools = catalog.tools.iter().map(|(tool, permission)| {
+        let about = printable(&summary(&tool.header().description, 60)).into_owned();
+        parameters::command(tool, permission).about(about)
     });
-    let scripts = inventory.snapshot.tools.iter().map(|tool| tool.name.clone());
-    let trustable =
-        PossibleValuesParser::new(scripts.chain(inventory.declarations().map(|server| server.name.clone())));
+    let scripts = catalog.scripts.tools.iter().map(|tool| tool.name.clone());
+    let trustable = PossibleValuesParser::new(scripts.chain(catalog.declarations().map(|server| server.name.clone())));
     Flags::command()
         // After a tool's name, `--root` would be that tool's.
         .mut_arg("root", |root| root.global(false))

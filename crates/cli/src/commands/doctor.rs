@@ -5,9 +5,10 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use toolbang_clients::{Client, Doctor, Finding, Level};
-use toolbang_tools::{Catalog, Workspace};
+use toolbang_toolbox::Toolbox;
+use toolbang_tools::Workspace;
 
-use super::{init, tap};
+use super::init;
 use crate::terminal::{self, BOLD, GREEN, RED, YELLOW, printable};
 
 #[derive(clap::Args)]
@@ -22,10 +23,9 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args, workspace: &Arc<Workspace>) -> anyhow::Result<ExitCode> {
-    tap::sync_due(workspace);
-    let snapshot = Catalog::new(workspace.clone()).snapshot();
-    let setup = init::setup(workspace, &snapshot.tools);
-    let findings = Doctor { workspace, snapshot: &snapshot, setup: &setup }.examine(&args.clients);
+    let catalog = Toolbox::new(workspace.clone()).catalog();
+    let setup = init::setup(workspace, &catalog);
+    let findings = Doctor { workspace, catalog: &catalog, setup: &setup }.examine(&args.clients);
     if args.json {
         terminal::print_json(&findings)?;
     } else {

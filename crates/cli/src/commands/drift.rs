@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use toolbang_guard::Rule;
 use toolbang_guard::drift::{Failing, Habit, Report, Stopped};
-use toolbang_tools::{Catalog, Workspace};
+use toolbang_toolbox::Toolbox;
+use toolbang_tools::Workspace;
 
 use crate::terminal::{self, BOLD, DIM, count, printable};
 
@@ -22,7 +23,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args, workspace: &Arc<Workspace>) -> anyhow::Result<ExitCode> {
-    let report = Report::read(workspace, &Catalog::new(workspace.clone()).snapshot().tools);
+    let report = Report::read(workspace, &Toolbox::new(workspace.clone()).scripts().tools);
     if args.json {
         terminal::print_json(&report)?;
     } else if report.since.is_none() {

@@ -1,21 +1,23 @@
 //! `toolbang guard`: a client's hook. It exits with 0 whatever happens, as some clients block on any other status.
 
 use std::fs::File;
-use std::io::{self, IsTerminal, Read, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 
+use anyhow::Context;
 use toolbang_clients::Hook;
 use toolbang_guard::{Guard, Verdict};
-use toolbang_tools::{Environment, Workspace};
+use toolbang_tools::{Environment, Workspace, text};
 
+use crate::runtime;
 use crate::terminal::{self, GREEN, RED, YELLOW, printable};
 
 /// Room for the largest arguments that a tool takes, as escaped JSON.
 const MAX_PAYLOAD_BYTES: u64 = 64 << 20;
 
-#[derive(clap::Args, Default)]
+#[derive(clap::Args)]
 #[command(after_help = "Reads a client's hook payload on stdin and answers in that client's format. \
 `toolbang init` installs it as a hook.")]
 pub(crate) struct Args {
@@ -40,10 +42,9 @@ pub(crate) fn run(args: &Args, root: Option<&Path>, environment: Environment) ->
 }
 
 fn answer(cwd: &Path, environment: Environment) -> anyhow::Result<()> {
-    let mut payload = Vec::new();
-    io::stdin().take(MAX_PAYLOAD_BYTES).read_to_end(&mut payload)?;
+    let payload = text::read_to_end(io::stdin(), MAX_PAYLOAD_BYTES).context("cannot read the hook's payload")?;
     let hook = Hook { cwd, environment, has_terminal: &|| File::open("/dev/tty").is_ok() };
-    if let Some(answer) = hook.answer(&payload) {
+    if let Some(answer) = runtime::block_on(async { Ok(hook.answer(&payload).await) })? {
         io::stdout().write_all(format!("{answer}\n").as_bytes())?;
     }
     Ok(())

@@ -9,8 +9,9 @@ use std::sync::Arc;
 use anyhow::{Context, anyhow, bail};
 use serde_json::{Value, json};
 use toolbang_import::{Candidate, Survey};
+use toolbang_toolbox::name_problem;
 use toolbang_tools::output::abbreviate;
-use toolbang_tools::{Workspace, atomic, name_problem, nearest};
+use toolbang_tools::{Workspace, atomic, nearest};
 
 use crate::terminal::{self, BOLD, DIM, GREEN, RED, count, printable};
 

@@ -8,7 +8,8 @@ use anyhow::{Context, ensure};
 use serde_json::json;
 use similar::TextDiff;
 use toolbang_clients::{Change, Client, ConfigFile, Install, Planned, Setup, ignored_by_git};
-use toolbang_tools::{Catalog, Tool, Workspace, atomic};
+use toolbang_toolbox::{Catalog, Toolbox};
+use toolbang_tools::{Workspace, atomic};
 
 use super::{import, tap};
 use crate::terminal::{self, BOLD, DIM, printable};
@@ -49,8 +50,8 @@ fn target(name: &str) -> Result<Target, String> {
 }
 
 /// What the client files of this project should say.
-pub(super) fn setup(workspace: &Workspace, tools: &[Arc<Tool>]) -> Setup {
-    Setup::new(workspace, tools, Install::detect(workspace, std::env::current_exe().ok().as_deref()))
+pub(super) fn setup(workspace: &Workspace, catalog: &Catalog) -> Setup {
+    Setup::new(catalog, Install::detect(workspace, std::env::current_exe().ok().as_deref()))
 }
 
 pub(crate) fn run(args: &Args, workspace: &Arc<Workspace>) -> anyhow::Result<ExitCode> {
@@ -60,15 +61,15 @@ pub(crate) fn run(args: &Args, workspace: &Arc<Workspace>) -> anyhow::Result<Exi
         workspace.project_root() != workspace.dirs.home,
         "this is your home folder, where these files are your clients' own settings; run `toolbang init` in a project"
     );
-    let catalog = Catalog::new(workspace.clone());
+    let toolbox = Toolbox::new(workspace.clone());
     let is_setting_up = !args.remove && !args.dry_run;
     if is_setting_up {
         tap::sync_due(workspace);
     }
-    if is_setting_up && catalog.snapshot().tools.is_empty() {
+    if is_setting_up && toolbox.scripts().tools.is_empty() {
         import::offer(workspace, true)?;
     }
-    let setup = (!args.remove).then(|| setup(workspace, &catalog.snapshot().tools));
+    let setup = (!args.remove).then(|| setup(workspace, &toolbox.catalog()));
     let plan = edit_files(args, &clients, setup.as_ref(), workspace);
 
     let mut text = String::new();

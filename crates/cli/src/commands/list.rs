@@ -6,13 +6,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use toolbang_mcp::{Inventory, Offer, ServerState, Toolbox};
-use toolbang_skills::Skills;
+use toolbang_toolbox::{Asks, Catalog, Permission, ServerState, Tool, Toolbox};
 use toolbang_tools::output::summary;
-use toolbang_tools::{Class, Problem, Skipped, Workspace};
+use toolbang_tools::skills::Skills;
+use toolbang_tools::{Diagnostic, Workspace};
 
+use crate::runtime;
 use crate::terminal::{self, BOLD, DIM, GREEN, RED, YELLOW, printable};
-use crate::{git_index, runtime};
 
 /// How long other servers get to list their tools.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -25,64 +25,61 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args, workspace: &Arc<Workspace>) -> anyhow::Result<ExitCode> {
-    let toolbox = Toolbox::new(workspace.clone(), Vec::new());
-    let inventory = toolbox.inventory();
-    let (inventory, notices) = if inventory.declarations().any(|server| server.trusted) {
+    let toolbox = Toolbox::new(workspace.clone());
+    let catalog = toolbox.catalog();
+    let (catalog, notices) = if catalog.declarations().any(|server| server.trusted) {
         runtime::block_on(ask_servers(&toolbox))?
     } else {
-        (inventory.clone(), inventory.notices())
+        (catalog.clone(), catalog.notices())
     };
-    let skills = toolbox.skills(&inventory);
-    let mut skipped = inventory.snapshot.skipped.clone();
-    skipped.extend(git_index::uncommitted_modes(workspace, &inventory.snapshot));
-    let skipped_skills = skills.skipped().iter();
-    skipped.extend(
-        skipped_skills
-            .map(|skill| Skipped { path: skill.path.clone(), problem: Problem::error(&skill.reason, &skill.fix) }),
-    );
+    let skills = toolbox.skills(&catalog);
+    let mut skipped = catalog.scripts.skipped.clone();
+    skipped.extend(toolbang_check::uncommitted_modes(workspace, &catalog.scripts));
+    skipped.extend_from_slice(skills.skipped());
     if args.json {
-        terminal::print_json(&as_json(&inventory, &skills, &skipped, &notices))?;
+        terminal::print_json(&as_json(&catalog, &skills, &skipped, &notices))?;
     } else {
-        terminal::print(as_text(workspace, &inventory, &skills, &skipped, &notices)?)?;
+        terminal::print(as_text(workspace, &catalog, &skills, &skipped, &notices)?)?;
     }
     Ok(ExitCode::SUCCESS)
 }
 
-async fn ask_servers(toolbox: &Toolbox) -> anyhow::Result<(Arc<Inventory>, Vec<String>)> {
-    let inventory = toolbox.connect_all(PATIENCE).await;
-    let troubles = inventory.sources().into_iter().filter_map(|source| match source.state {
+async fn ask_servers(toolbox: &Toolbox) -> anyhow::Result<(Arc<Catalog>, Vec<String>)> {
+    let catalog = toolbox.connect_all(PATIENCE).await;
+    let troubles = catalog.sources().into_iter().filter_map(|source| match source.state {
         ServerState::Failed(reason) => Some(format!("The server `{}` failed: {reason}", source.name)),
         ServerState::Starting => Some(format!("The server `{}` did not answer within {PATIENCE:?}.", source.name)),
         _ => None,
     });
-    let notices = inventory.notices().into_iter().chain(troubles).collect();
+    let notices = catalog.notices().into_iter().chain(troubles).collect();
     toolbox.shut_down().await;
-    Ok((inventory, notices))
+    Ok((catalog, notices))
 }
 
-/// A tool on two lines: its signature, class and origin, then what it does.
-pub(crate) fn describe(offer: &Offer, class: Class) -> String {
-    let header = offer.header();
-    let (style, label) = match class {
-        Class::Readonly => (GREEN, "readonly"),
-        Class::Unmarked if header.readonly => (YELLOW, "asks (readonly once trusted)"),
-        Class::Unmarked => (DIM, "asks"),
-        Class::Destructive => (RED, "destructive"),
+/// A tool on two lines: its signature, permission and origin, then what it does.
+pub(crate) fn describe(tool: &Tool, permission: &Permission) -> String {
+    let header = tool.header();
+    let style = match permission.asks() {
+        Asks::Never => GREEN,
+        _ if permission.is_destructive() => RED,
+        _ if *permission == Permission::Unmarked => DIM,
+        Asks::UntilAlways | Asks::EveryTime => YELLOW,
     };
-    let (parameters, source, summary) = (header.signature(""), offer.source(), summary(&header.description, 100));
-    let [name, parameters, source, summary] = [offer.name(), &parameters, &source, &summary].map(printable);
+    let label = printable(&permission.to_string()).into_owned();
+    let (parameters, source, summary) = (header.signature(""), tool.source(), summary(&header.description, 100));
+    let [name, parameters, source, summary] = [tool.name(), &parameters, &source, &summary].map(printable);
     format!("{BOLD}{name}{BOLD:#}{parameters}  {style}{label}{style:#}  {DIM}{source}{DIM:#}\n    {summary}\n")
 }
 
 fn as_text(
     workspace: &Workspace,
-    inventory: &Inventory,
+    catalog: &Catalog,
     skills: &Skills,
-    skipped: &[Skipped],
+    skipped: &[Diagnostic],
     notices: &[String],
 ) -> Result<String, std::fmt::Error> {
-    let mut text: String = inventory.offers.iter().map(|(offer, class)| describe(offer, *class)).collect();
-    if inventory.offers.is_empty() {
+    let mut text: String = catalog.tools.iter().map(|(tool, permission)| describe(tool, permission)).collect();
+    if catalog.tools.is_empty() {
         let folder = workspace.relative(&workspace.project_root().join(".agents/tools"));
         writeln!(
             text,
@@ -101,7 +98,7 @@ fn as_text(
     if !skipped.is_empty() {
         writeln!(text, "\n{YELLOW}Skipped{YELLOW:#}")?;
     }
-    for Skipped { path, problem } in skipped {
+    for Diagnostic { path, problem, .. } in skipped {
         let entry = format!("{}: {}\n    fix: {}", workspace.relative(path).display(), problem.message, problem.fix);
         writeln!(text, "{}", printable(&entry))?;
     }
@@ -112,22 +109,24 @@ fn as_text(
 }
 
 /// A tool as the JSON listings have it.
-pub(crate) fn tool_json(offer: &Offer, class: Class) -> Value {
-    let definition = offer.definition(class);
-    let path = if let Offer::Script(tool) = offer { Some(tool.path.to_string_lossy()) } else { None };
+pub(crate) fn tool_json(tool: &Tool, permission: &Permission) -> Value {
+    let definition = tool.definition(permission.class());
+    let path = tool.script().map(|script| script.path.to_string_lossy());
     json!({
         "name": definition.name,
         "description": definition.description,
-        "signature": offer.header().signature(offer.name()),
-        "class": class,
-        "origin": offer.source(),
+        "signature": tool.header().signature(tool.name()),
+        "class": permission.class(),
+        "asks": permission.asks(),
+        "permission": permission.to_string(),
+        "origin": tool.source(),
         "path": path,
         "inputSchema": definition.input_schema,
     })
 }
 
-fn as_json(inventory: &Inventory, skills: &Skills, skipped: &[Skipped], notices: &[String]) -> Value {
-    let tools = inventory.offers.iter().map(|(offer, class)| tool_json(offer, *class));
+fn as_json(catalog: &Catalog, skills: &Skills, skipped: &[Diagnostic], notices: &[String]) -> Value {
+    let tools = catalog.tools.iter().map(|(tool, permission)| tool_json(tool, permission));
     let skills = skills.iter().map(|skill| {
         json!({"name": skill.name, "description": skill.description, "origin": skill.origin, "path": skill.path.to_string_lossy()})
     });

@@ -38,7 +38,7 @@ pub(crate) fn dispatch(Flags { root, command }: Flags, environment: Environment)
         Command::Check(args) => check::run(&args, &synced(environment)?),
         Command::Search(args) => search::run(&args, &synced(environment)?),
         Command::Trust(args) => trust::run(&args, &synced(environment)?),
-        Command::Init(args) => init::run(&args, &synced(environment)?),
+        Command::Init(args) => init::run(&args, &workspace(environment)?),
         Command::Doctor(args) => doctor::run(&args, &synced(environment)?),
         Command::Serve(args) => serve::run(&args, &workspace(environment)?),
         // The hook's payload says where the agent is.

@@ -5,7 +5,8 @@ use std::process::ExitCode;
 
 use anyhow::{Context, bail};
 use toolbang_guard::Pattern;
-use toolbang_tools::{Workspace, atomic, name_problem};
+use toolbang_toolbox::name_problem;
+use toolbang_tools::{Workspace, atomic};
 
 use crate::terminal::{self, printable};
 

@@ -18,8 +18,8 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Context, ensure};
-use toolbang_agent::{Agent, Conversation, Model, Provider, RunSettings, unknown_allowances};
-use toolbang_mcp::Toolbox;
+use toolbang_agent::{Agent, Conversation, Model, Provider, RunSettings};
+use toolbang_toolbox::{Allowances, Toolbox};
 use toolbang_tools::Workspace;
 
 use self::driver::Driver;
@@ -87,16 +87,15 @@ fn converse(args: &Args, workspace: &Arc<Workspace>, screen: &Screen) -> anyhow:
         if args.resume.is_some() { Conversation::resume(&folder, resumed_id)? } else { Conversation::start(&folder) };
     screen.set_session(conversation.id());
 
-    super::tap::sync_due(workspace);
     let toolbox =
-        Toolbox::new(workspace.clone(), Provider::all_key_variables().map(str::to_owned).collect()).watching();
+        Toolbox::withholding(workspace.clone(), Provider::all_key_variables().map(str::to_owned).collect()).watching();
     let settings = args.settings(&toolbox, &conversation)?;
-    let allowed: Vec<_> =
-        args.allow.iter().map(|word| word.trim().to_owned()).filter(|word| !word.is_empty()).collect();
-    for word in unknown_allowances(&allowed, &toolbox) {
+    let allowed = args.allow.iter().map(|word| word.trim().to_owned()).filter(|word| !word.is_empty());
+    let (allowances, catalog) = (Allowances::new(allowed.collect(), &toolbox), toolbox.catalog());
+    for word in allowances.unknown(&catalog) {
         terminal::warning(format_args!("--allow names `{word}`, which is not a tool here"));
     }
-    toolbox.inventory().notices().iter().for_each(terminal::warning);
+    catalog.notices().iter().for_each(terminal::warning);
 
     let prompt = input::prompt(&words, args.stdin)?;
     let is_dialogue = prompt.is_empty() && terminal::is_interactive();
@@ -113,7 +112,7 @@ fn converse(args: &Args, workspace: &Arc<Workspace>, screen: &Screen) -> anyhow:
     runtime::block_on(async {
         let driver = Driver::new(is_dialogue)?;
         let model = settings.model.clone();
-        let agent = Agent::new(&toolbox, screen, settings, allowed);
+        let agent = Agent::new(&toolbox, screen, settings, allowances);
         let mut session = Session { toolbox: &toolbox, screen, agent, conversation, model, client: None };
         let status = driver.drive(&mut session, inputs).await;
         toolbox.shut_down().await;

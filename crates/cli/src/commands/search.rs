@@ -9,11 +9,12 @@ use std::time::Duration;
 
 use anyhow::{Context, anyhow};
 use serde_json::{Value, json};
-use toolbang_mcp::{Inventory, Offer, ServerState, Source, Toolbox, http_client, search_folder, with_causes};
 use toolbang_search::{DEFAULT_HUB, Document, Error, Index, Installation, MODEL_REPOSITORY, Progress, Ranking};
-use toolbang_skills::Skill;
+use toolbang_toolbox::{Catalog, Permission, ServerState, Source, Tool, Toolbox, search_folder};
+use toolbang_tools::Workspace;
+use toolbang_tools::http::{self, with_causes};
 use toolbang_tools::output::summary;
-use toolbang_tools::{Class, Workspace};
+use toolbang_tools::skills::Skill;
 
 use super::list;
 use crate::runtime;
@@ -43,8 +44,8 @@ pub(crate) struct Args {
 }
 
 #[derive(Clone, Copy)]
-enum Entry<'a> {
-    Tool(&'a Offer, Class),
+enum Searchable<'a> {
+    Tool(&'a Tool, &'a Permission),
     Skill(&'a Skill),
 }
 
@@ -57,18 +58,18 @@ pub(crate) fn run(args: &Args, workspace: &Arc<Workspace>) -> anyhow::Result<Exi
 }
 
 fn search(args: &Args, workspace: &Arc<Workspace>) -> anyhow::Result<()> {
-    let toolbox = Toolbox::new(workspace.clone(), Vec::new());
-    let inventory = runtime::block_on(explore(&toolbox))?;
-    let skills = toolbox.skills(&inventory);
-    let tools = inventory.offers.iter().map(|(offer, class)| Entry::Tool(offer, *class));
-    let entries: Vec<Entry> = tools.chain(skills.iter().map(Entry::Skill)).collect();
+    let toolbox = Toolbox::new(workspace.clone());
+    let catalog = runtime::block_on(explore(&toolbox))?;
+    let skills = toolbox.skills(&catalog);
+    let tools = catalog.tools.iter().map(|(tool, permission)| Searchable::Tool(tool, permission));
+    let entries: Vec<Searchable> = tools.chain(skills.iter().map(Searchable::Skill)).collect();
 
     let index = Index::new(entries.iter().map(|entry| entry.document()).collect(), search_folder(workspace));
     let Ranking { positions, model_error } = rank(&index, &args.words.join(" "), args.limit.get());
     if let Some(error) = model_error {
         terminal::warning(format_args!("searching by keywords alone: {error}"));
     }
-    let found: Vec<Entry> = positions.into_iter().map(|position| entries[position]).collect();
+    let found: Vec<Searchable> = positions.into_iter().map(|position| entries[position]).collect();
     if args.json {
         terminal::print_json(&as_json(&found))?;
     } else if !found.is_empty() {
@@ -82,16 +83,16 @@ fn search(args: &Args, workspace: &Arc<Workspace>) -> anyhow::Result<()> {
 }
 
 /// The catalog, after a warning about each part of it that is missing.
-async fn explore(toolbox: &Toolbox) -> anyhow::Result<Arc<Inventory>> {
-    let inventory = toolbox.explore(SERVER_PATIENCE).await;
-    inventory.notices().into_iter().for_each(terminal::warning);
-    for Source { name, state, tools, .. } in inventory.sources() {
+async fn explore(toolbox: &Toolbox) -> anyhow::Result<Arc<Catalog>> {
+    let catalog = toolbox.explore(SERVER_PATIENCE).await;
+    catalog.notices().into_iter().for_each(terminal::warning);
+    for Source { name, state, tools, .. } in catalog.sources() {
         if tools.is_empty() && matches!(state, ServerState::Failed(_) | ServerState::Starting) {
             terminal::warning(format_args!("the server `{name}` gave no tools to search; `toolbang list` says why"));
         }
     }
     toolbox.shut_down().await;
-    Ok(inventory)
+    Ok(catalog)
 }
 
 fn rank(index: &Index, query: &str, limit: usize) -> Ranking {
@@ -109,10 +110,10 @@ fn rank(index: &Index, query: &str, limit: usize) -> Ranking {
     })
 }
 
-impl Entry<'_> {
+impl Searchable<'_> {
     fn document(self) -> Document {
         match self {
-            Self::Tool(offer, _) => offer.document(),
+            Self::Tool(tool, _) => tool.document(),
             Self::Skill(skill) => {
                 Document { name: skill.name.clone(), description: skill.description.clone(), parameters: Vec::new() }
             }
@@ -121,7 +122,7 @@ impl Entry<'_> {
 
     fn describe(self) -> String {
         match self {
-            Self::Tool(offer, class) => list::describe(offer, class),
+            Self::Tool(tool, permission) => list::describe(tool, permission),
             Self::Skill(skill) => {
                 let summary = summary(&skill.description, 100);
                 let [name, origin, summary] = [&skill.name, &skill.origin, &summary].map(|text| printable(text));
@@ -131,12 +132,12 @@ impl Entry<'_> {
     }
 }
 
-fn as_json(found: &[Entry]) -> Value {
+fn as_json(found: &[Searchable]) -> Value {
     let (mut tools, mut skills) = (Vec::new(), Vec::new());
     for entry in found {
         match *entry {
-            Entry::Tool(offer, class) => tools.push(list::tool_json(offer, class)),
-            Entry::Skill(Skill { name, description, origin, path, .. }) => skills.push(
+            Searchable::Tool(tool, permission) => tools.push(list::tool_json(tool, permission)),
+            Searchable::Skill(Skill { name, description, origin, path, .. }) => skills.push(
                 json!({"name": name, "description": description, "origin": origin, "path": path.to_string_lossy()}),
             ),
         }
@@ -164,7 +165,7 @@ fn download(workspace: &Workspace, folder: &Path) -> anyhow::Result<Installation
     let hub = mirror.unwrap_or(DEFAULT_HUB);
     let url = reqwest::Url::parse(hub).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     let client =
-        http_client(&url.context("HF_ENDPOINT must be an address that starts with https:// or http://")?, true)?;
+        http::client(&url.context("HF_ENDPOINT must be an address that starts with https:// or http://")?, true)?;
     let mut bar = ProgressBar::default();
     runtime::block_on(async {
         let downloaded = toolbang_search::download_model(&client, hub, folder, |progress| bar.draw(progress)).await;

@@ -6,15 +6,15 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::Context;
-use toolbang_mcp::{HttpOptions, HttpServer, Toolbox, serve_stdio};
-use toolbang_tools::Workspace;
-use toolbang_tools::trust::digest;
+use toolbang_server::{HttpOptions, HttpServer, serve_stdio};
+use toolbang_toolbox::Toolbox;
+use toolbang_tools::{Workspace, digest};
 
 use crate::{runtime, terminal};
 
 const TOKEN_VARIABLE: &str = "TOOLBANG_HTTP_TOKEN";
 
-#[derive(clap::Args, Default)]
+#[derive(clap::Args)]
 pub(crate) struct Args {
     /// Serve Streamable HTTP on PORT (loopback) or HOST:PORT, not stdio.
     ///
@@ -30,7 +30,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args, workspace: &Arc<Workspace>) -> anyhow::Result<ExitCode> {
-    let toolbox = Arc::new(Toolbox::new(workspace.clone(), vec![TOKEN_VARIABLE.to_owned()]).watching());
+    let toolbox = Arc::new(Toolbox::withholding(workspace.clone(), vec![TOKEN_VARIABLE.to_owned()]).watching());
     super::tap::keep_synced(workspace);
     runtime::block_on(async {
         let (stop, _) = runtime::stop_on_signal()?;

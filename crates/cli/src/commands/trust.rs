@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use anyhow::{Context, bail, ensure};
 use serde::Serialize;
-use toolbang_mcp::{Inventory, Toolbox};
+use toolbang_toolbox::settings::FILE_NAME;
+use toolbang_toolbox::trust::{Fingerprint, TrustState, TrustStore};
+use toolbang_toolbox::{Catalog, Tool, Toolbox};
 use toolbang_tools::output::summary;
-use toolbang_tools::settings::FILE_NAME;
-use toolbang_tools::trust::{Standing, Subject, TrustStore};
 use toolbang_tools::{Origin, Workspace, nearest};
 
 use crate::terminal::{self, BOLD, YELLOW, printable};
@@ -34,11 +34,12 @@ pub(crate) struct Args {
 struct Candidate {
     name: String,
     kind: &'static str,
-    standing: Standing,
+    #[serde(rename = "standing")]
+    state: TrustState,
     /// What the user would be vouching for.
     detail: String,
     #[serde(skip)]
-    subject: Subject,
+    fingerprint: Fingerprint,
 }
 
 pub(crate) fn run(args: &Args, workspace: &Arc<Workspace>) -> anyhow::Result<ExitCode> {
@@ -46,18 +47,22 @@ pub(crate) fn run(args: &Args, workspace: &Arc<Workspace>) -> anyhow::Result<Exi
         revoke(&args.names, workspace)?;
         return Ok(ExitCode::SUCCESS);
     }
-    let inventory = Toolbox::new(workspace.clone(), Vec::new()).inventory();
-    let candidates = candidates(workspace, &inventory, &args.names)?;
+    let toolbox = Toolbox::new(workspace.clone());
+    let catalog = toolbox.catalog();
+    let candidates = candidates(workspace, &catalog, &args.names)?;
     if args.json {
         terminal::print_json(&candidates)?;
         return Ok(ExitCode::SUCCESS);
     }
-    let chosen = if args.names.is_empty() { review(candidates)? } else { named(candidates, &args.names, &inventory)? };
+    let chosen = if args.names.is_empty() { review(candidates)? } else { named(candidates, &args.names, &catalog)? };
     if !chosen.is_empty() {
-        TrustStore::update(workspace, |trust| chosen.iter().for_each(|candidate| trust.grant(&candidate.subject)))?;
+        TrustStore::update(workspace, |trust| chosen.iter().for_each(|candidate| trust.grant(&candidate.fingerprint)))?;
     }
+    // Trusting one thing can change what another may do, so the outcome is read afresh.
+    let catalog = toolbox.catalog();
     for Candidate { kind, name, .. } in chosen {
-        terminal::print(format_args!("Trusted the {kind} {name}.\n"))?;
+        let permission = catalog.get(&name).filter(|_| kind == "tool").map(|(_, permission)| format!(": {permission}"));
+        terminal::print(format_args!("Trusted the {kind} {name}{}.\n", printable(&permission.unwrap_or_default())))?;
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -78,39 +83,41 @@ fn revoke(names: &[String], workspace: &Workspace) -> anyhow::Result<()> {
 }
 
 /// Everything that can be trusted, or with `names`, what has one of those.
-fn candidates(workspace: &Workspace, inventory: &Inventory, names: &[String]) -> anyhow::Result<Vec<Candidate>> {
+fn candidates(workspace: &Workspace, catalog: &Catalog, names: &[String]) -> anyhow::Result<Vec<Candidate>> {
     let is_wanted = |name: &str| names.is_empty() || names.iter().any(|wanted| wanted == name);
-    let candidate = |kind, name: &str, detail, subject| Candidate {
+    let candidate = |kind, name: &str, detail, fingerprint| Candidate {
         name: name.to_owned(),
         kind,
-        standing: inventory.policy.trust.standing(&subject),
+        state: catalog.policy.trust.state(&fingerprint),
         detail,
-        subject,
+        fingerprint,
     };
     let mut candidates = Vec::new();
-    for tool in inventory.snapshot.tools.iter().filter(|tool| is_wanted(&tool.name)) {
-        let path = workspace.relative(&tool.path);
-        let content = std::fs::read(&tool.path).with_context(|| format!("cannot read {}", path.display()))?;
-        let effect = match &tool.header {
-            header if header.readonly => "@readonly, so it would run unasked",
-            header if header.destructive => "@destructive, so it always asks",
-            _ => "unmarked, so it still asks",
-        };
-        let detail = format!("{}\n{}: {effect}", summary(&tool.header.description, 100), path.display());
-        candidates.push(candidate("tool", &tool.name, detail, Subject::tool(workspace, tool, &content)));
+    for script in catalog.scripts.tools.iter().filter(|script| is_wanted(&script.name)) {
+        let (tool, path) = (Tool::Script(script.clone()), workspace.relative(&script.path));
+        let fingerprint =
+            Fingerprint::of_tool(workspace, &tool).with_context(|| format!("cannot read {}", path.display()))?;
+        let (purpose, effect) =
+            (summary(&script.header.description, 100), catalog.policy.permission_once_trusted(&tool));
+        let detail = format!("{purpose}\n{}, once trusted: {effect}", path.display());
+        candidates.push(candidate("tool", &script.name, detail, fingerprint));
     }
-    for server in inventory.declarations().filter(|server| server.origin != Origin::User && is_wanted(&server.name)) {
-        candidates.push(candidate("server", &server.name, server.describe(), server.subject.clone()));
+    for server in catalog.declarations().filter(|server| server.origin != Origin::User && is_wanted(&server.name)) {
+        candidates.push(candidate("server", &server.name, server.describe(), server.fingerprint.clone()));
     }
-    for file in
-        inventory.policy.settings.files.iter().filter(|file| file.origin == Origin::Local && is_wanted(FILE_NAME))
+    for file in catalog.policy.settings.files.iter().filter(|file| file.origin == Origin::Local && is_wanted(FILE_NAME))
     {
-        candidates.push(candidate("settings file", FILE_NAME, file.text().trim().to_owned(), file.subject(workspace)));
+        candidates.push(candidate(
+            "settings file",
+            FILE_NAME,
+            file.text().trim().to_owned(),
+            file.fingerprint(workspace),
+        ));
     }
     Ok(candidates)
 }
 
-fn named(candidates: Vec<Candidate>, names: &[String], inventory: &Inventory) -> anyhow::Result<Vec<Candidate>> {
+fn named(candidates: Vec<Candidate>, names: &[String], catalog: &Catalog) -> anyhow::Result<Vec<Candidate>> {
     for name in names {
         let kinds: Vec<&str> =
             candidates.iter().filter(|candidate| candidate.name == *name).map(|candidate| candidate.kind).collect();
@@ -119,12 +126,12 @@ fn named(candidates: Vec<Candidate>, names: &[String], inventory: &Inventory) ->
             !(kinds.contains(&"tool") && kinds.contains(&"server")),
             "`{name}` is both a tool and a server; rename one, or run `toolbang trust` to see both"
         );
-        if kinds.is_empty() && inventory.declarations().any(|server| server.name == *name) {
+        if kinds.is_empty() && catalog.declarations().any(|server| server.name == *name) {
             terminal::note(format_args!("`{name}` is in your own settings, so it needs no trust"));
         } else if kinds.is_empty() {
-            let tools = inventory.snapshot.tools.iter().map(|tool| tool.name.as_str());
-            let known = tools.chain(inventory.declarations().map(|server| server.name.as_str()));
-            inventory.notices().iter().filter(|notice| notice.starts_with("Settings")).for_each(terminal::warning);
+            let tools = catalog.scripts.tools.iter().map(|tool| tool.name.as_str());
+            let known = tools.chain(catalog.declarations().map(|server| server.name.as_str()));
+            catalog.policy.faults.iter().chain(&catalog.faults).for_each(terminal::warning);
             match nearest(name, known) {
                 Some(near) => bail!("there is no tool or server `{name}`; did you mean `{near}`?"),
                 None => bail!("there is no tool or server `{name}`; `toolbang list` shows them, and what was skipped"),
@@ -136,15 +143,15 @@ fn named(candidates: Vec<Candidate>, names: &[String], inventory: &Inventory) ->
 
 /// Shows what is new or changed, and returns what the user then agrees to.
 fn review(mut candidates: Vec<Candidate>) -> anyhow::Result<Vec<Candidate>> {
-    candidates.retain(|candidate| candidate.standing != Standing::Trusted);
+    candidates.retain(|candidate| candidate.state != TrustState::Trusted);
     if candidates.is_empty() {
         terminal::print("Nothing is new or changed.\n")?;
         return Ok(candidates);
     }
-    for Candidate { name, kind, standing, detail, .. } in &candidates {
-        let standing = if *standing == Standing::New { "new" } else { "changed" };
+    for Candidate { name, kind, state, detail, .. } in &candidates {
+        let state = if *state == TrustState::New { "new" } else { "changed" };
         let detail = printable(detail).replace('\n', "\n    ");
-        terminal::print(format_args!("{BOLD}{name}{BOLD:#}  {YELLOW}{standing} {kind}{YELLOW:#}\n    {detail}\n"))?;
+        terminal::print(format_args!("{BOLD}{name}{BOLD:#}  {YELLOW}{state} {kind}{YELLOW:#}\n    {detail}\n"))?;
     }
     ensure!(
         terminal::is_interactive(),

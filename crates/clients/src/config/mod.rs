@@ -7,6 +7,8 @@ mod servers;
 
 use std::path::{Path, PathBuf};
 
+use toolbang_tools::text::split_bom;
+
 pub(crate) use servers::Server;
 
 use crate::Setup;
@@ -92,7 +94,7 @@ impl ConfigFile {
 
     /// The file as data; null for one that is none.
     pub(crate) fn data(self, text: &str) -> serde_json::Value {
-        let text = text.trim_start_matches('\u{feff}');
+        let (_, text) = split_bom(text);
         let data = if self == Self::CodexConfig {
             Toml::parse(text).map(|toml| toml.data())
         } else {
@@ -104,13 +106,9 @@ impl ConfigFile {
 
 /// Edits what follows any byte order mark.
 fn after_mark(text: &str, edit: impl FnOnce(&str) -> Result<String, EditError>) -> Result<String, EditError> {
-    let rest = text.strip_prefix('\u{feff}').unwrap_or(text);
+    let (bom, rest) = split_bom(text);
     let edited = edit(rest)?;
-    Ok(if edited.is_empty() && !rest.is_empty() {
-        edited
-    } else {
-        [&text[..text.len() - rest.len()], &edited].concat()
-    })
+    Ok(if edited.is_empty() && !rest.is_empty() { edited } else { [bom, &edited].concat() })
 }
 
 fn edit_json(text: &str, edit: impl FnOnce(&Json) -> Result<(), EditError>) -> Result<String, EditError> {

@@ -3,11 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
-use toolbang_tools::Workspace;
-use toolbang_tools::settings::read_text;
-use toolbang_tools::trust::digest;
+use toolbang_tools::{Workspace, digest};
 
-use super::Finding;
+use super::{Finding, client_data};
 use crate::config::Server;
 use crate::install::is_stock_hook;
 use crate::{Client, ConfigFile};
@@ -90,7 +88,7 @@ pub(super) fn home_folder(workspace: &Workspace, variable: &str, usual: &str) ->
 /// Codex skips an unapproved hook without a word. It keeps a hash of each hook that the user approved.
 fn codex(hooks: &Value, workspace: &Workspace) -> Vec<Finding> {
     let folder = home_folder(workspace, "CODEX_HOME", ".codex");
-    let user = ConfigFile::CodexConfig.data(&read_text(&folder.join("config.toml")).unwrap_or_default());
+    let user = client_data(ConfigFile::CodexConfig, &folder.join("config.toml"));
     // A teammate who does not use Codex has nothing to put right.
     let is_used = folder.exists() || workspace.environment.find_program("codex", &workspace.cwd).is_some();
     let finding = if is_used { Finding::error } else { Finding::warning };
@@ -131,7 +129,7 @@ fn codex_hash(matcher: &Value, hook: &Value) -> String {
 
 fn gemini(workspace: &Workspace) -> Option<Finding> {
     let folder = home_folder(workspace, "GEMINI_CLI_HOME", "").join(".gemini");
-    let read = |name| ConfigFile::GeminiSettings.data(&read_text(&folder.join(name)).unwrap_or_default());
+    let read = |name| client_data(ConfigFile::GeminiSettings, &folder.join(name));
     let covers = |(place, trust): (&String, &Value)| {
         let place = if trust == "TRUST_PARENT" { Path::new(place).parent() } else { Some(Path::new(place)) };
         trust != "DO_NOT_TRUST" && place.is_some_and(|place| workspace.project_root().starts_with(place))

@@ -7,17 +7,26 @@ mod approval;
 mod probe;
 mod switches;
 
+use std::path::Path;
 use std::sync::Arc;
 
 use serde::Serialize;
+use serde_json::Value;
 use toolbang_guard::GuardSettings;
-use toolbang_tools::{Environment, Policy, Skipped, Snapshot, Workspace};
+use toolbang_toolbox::Catalog;
+use toolbang_toolbox::settings::SettingsFile;
+use toolbang_tools::{
+    Diagnostic, Environment, Problem, Severity, Workspace, interpreter_problem, saving_problem, text,
+};
 
 use crate::config::Server;
 use crate::{Client, ConfigFile, Install, Planned, Setup, ignored_by_git};
 
 /// The variables that Codex passes on without being told to.
 const CODEX_KEEPS: [&str; 10] = ["HOME", "LOGNAME", "PATH", "SHELL", "USER", "LANG", "LC_ALL", "TERM", "TMPDIR", "TZ"];
+
+/// Claude Code keeps every project's history in `~/.claude.json`, which grows far beyond a file written by hand.
+const MAX_CLIENT_FILE_BYTES: u64 = 256 << 20;
 
 /// How much a finding matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -59,7 +68,7 @@ pub struct Doctor<'a> {
     /// The project.
     pub workspace: &'a Arc<Workspace>,
     /// Its tools.
-    pub snapshot: &'a Snapshot,
+    pub catalog: &'a Catalog,
     /// What its client files should say.
     pub setup: &'a Setup,
 }
@@ -88,13 +97,14 @@ impl Doctor<'_> {
 
     /// What is wrong whichever client is used.
     fn project(&self) -> Vec<Finding> {
+        let Catalog { scripts, policy, .. } = self.catalog;
         let mut findings: Vec<Finding> =
-            self.snapshot.notices.iter().map(|notice| Finding { fix: None, ..Finding::warning(notice, "") }).collect();
-        for Skipped { path, problem } in &self.snapshot.skipped {
+            scripts.missing_taps.iter().map(|tap| self.about_file(&tap.diagnostic(), Severity::Warning)).collect();
+        for Diagnostic { path, problem, .. } in &scripts.skipped {
             let message = format!("{} is skipped: {}", self.workspace.relative(path).display(), problem.message);
             findings.push(Finding::warning(message, &problem.fix));
         }
-        for tool in &self.snapshot.tools {
+        for tool in &scripts.tools {
             let required = tool.header.variables.iter().filter(|variable| variable.required);
             for name in
                 required.map(|variable| &variable.name).filter(|name| self.workspace.environment.get(name).is_none())
@@ -102,22 +112,16 @@ impl Doctor<'_> {
                 let message = format!("`{}` needs {name}, which is not set", tool.name);
                 findings.push(Finding::error(message, format!("export {name} before you start the client")));
             }
-            let interpreter = tool.header.shebang.as_ref().map(toolbang_tools::Shebang::program);
-            if let Some(program) =
-                interpreter.filter(|program| self.workspace.environment.find_program(program, tool.root()).is_none())
-            {
-                let message = format!("`{}` needs `{}`, which is not on PATH", tool.name, program.escape_debug());
-                findings.push(Finding::error(message, "install it, or add its folder to PATH"));
+            let cannot_start = interpreter_problem(&tool.header, tool.root(), &self.workspace.environment);
+            if let Some(Problem { message, fix, .. }) = cannot_start.or_else(|| saving_problem(&tool.header)) {
+                findings.push(Finding::error(format!("`{}` cannot run: {message}", tool.name), fix));
             }
         }
-        let policy = Policy::load(self.workspace);
-        findings.extend(policy.notices.iter().map(|notice| Finding::error(notice, "correct the file")));
-        if let Err(error) = GuardSettings::load(&policy.settings) {
-            findings
-                .push(Finding::error(error.to_string(), "correct the file; until then every rule of the guard is on"));
-        }
-        let has_guard_section =
-            |file: &&toolbang_tools::settings::SettingsFile| file.section::<GuardSettings>("guard").is_some();
+        findings.extend(policy.trust_error.iter().map(|error| Finding::error(error.to_string(), "correct the file")));
+        let guard_fault = GuardSettings::load(&policy.settings).err();
+        let faults = policy.faults.iter().chain(&self.catalog.faults).chain(guard_fault.as_deref());
+        findings.extend(faults.map(|fault| self.about_file(fault, Severity::Error)));
+        let has_guard_section = |file: &&SettingsFile| file.section::<GuardSettings>("guard").is_some();
         for file in policy
             .settings
             .files
@@ -132,6 +136,15 @@ impl Doctor<'_> {
             findings.push(Finding::warning(message, "read it, then run `toolbang trust toolbang.toml`"));
         }
         findings
+    }
+
+    fn about_file(&self, Diagnostic { path, line, problem }: &Diagnostic, severity: Severity) -> Finding {
+        let line = line.map(|line| format!(":{line}")).unwrap_or_default();
+        let message = format!("{}{line}: {}", self.workspace.relative(path).display(), problem.message);
+        match severity {
+            Severity::Warning => Finding::warning(message, &problem.fix),
+            Severity::Error => Finding::error(message, &problem.fix),
+        }
     }
 
     /// How `client` would fare.
@@ -265,7 +278,7 @@ impl Doctor<'_> {
             }
             Client::Zed => {
                 let longest = Server::wanted_timeout(ConfigFile::ZedSettings, self.setup);
-                let slow = self.snapshot.tools.iter().filter(|tool| Some(tool.timeout()) > longest);
+                let slow = self.catalog.scripts.tools.iter().filter(|tool| Some(tool.timeout()) > longest);
                 slow.map(|tool| {
                     Finding::warning(
                         format!("its longest timeout is shorter than that of `{}`", tool.name),
@@ -277,4 +290,9 @@ impl Doctor<'_> {
             _ => Vec::new(),
         }
     }
+}
+
+/// One of a client's own files as data, in the format of `like`. It is null if the file is missing or cannot be read.
+fn client_data(like: ConfigFile, path: &Path) -> Value {
+    like.data(&text::read_within(path, MAX_CLIENT_FILE_BYTES).unwrap_or_default())
 }

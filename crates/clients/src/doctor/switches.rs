@@ -4,10 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use toolbang_tools::Workspace;
-use toolbang_tools::settings::read_text;
 
-use super::Finding;
 use super::approval::home_folder;
+use super::{Finding, client_data};
 use crate::config::{SERVER, Server};
 use crate::{Client, ConfigFile};
 
@@ -63,7 +62,7 @@ fn gemini(workspace: &Workspace) -> Vec<Switch> {
 }
 
 fn layer(path: PathBuf) -> (PathBuf, Value) {
-    let data = ConfigFile::ClaudeSettings.data(&read_text(&path).unwrap_or_default());
+    let data = client_data(ConfigFile::ClaudeSettings, &path);
     (path, data)
 }
 

@@ -1,4 +1,4 @@
-//! Answering a client's hook: shell commands go to the guard, and calls of our tools to the policy.
+//! Answering a client's hook: shell commands go to the guard, and calls of our tools to the toolbox.
 //!
 //! Whatever cannot be read gets no opinion, so a fault here never blocks a client.
 
@@ -10,9 +10,10 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use toolbang_guard::{Guard, Rule, Verdict};
-use toolbang_tools::{Catalog, Class, Decision, Environment, Policy, Workspace};
+use toolbang_toolbox::{Asks, SEARCH, Toolbox};
+use toolbang_tools::{Environment, Workspace};
 
-use self::payload::{Dialect, Question, Subject};
+use self::payload::{Action, Dialect, Request};
 use self::reply::Reply;
 use crate::Client;
 
@@ -28,18 +29,20 @@ pub struct Hook<'a> {
 
 impl Hook<'_> {
     /// The JSON to print in answer to `payload`, if any.
-    pub fn answer(&self, payload: &[u8]) -> Option<Value> {
-        let Question { dialect, subject, cwd } = Question::read(payload)?;
-        let reply = match &subject {
-            Subject::Shell(line) => self.workspace(&cwd).map(|workspace| self.judge_command(&workspace, line, dialect)),
-            Subject::Tool { name, inner } => {
+    pub async fn answer(&self, payload: &[u8]) -> Option<Value> {
+        let Request { dialect, action, cwd } = Request::read(payload)?;
+        let reply = match &action {
+            Action::Shell(line) => self.workspace(&cwd).map(|workspace| self.judge_command(&workspace, line, dialect)),
+            Action::Tool { name, inner } => {
                 // Claude Code's shell wanders, but its server stays where it started.
                 let started_in = self.environment.get("CLAUDE_PROJECT_DIR").filter(|_| dialect == Dialect::Claude);
-                let workspace = self.workspace(started_in.map_or(&cwd, Path::new));
-                workspace.map(|workspace| self.judge_call(&workspace, name, inner.as_deref(), dialect))
+                match self.workspace(started_in.map_or(&cwd, Path::new)) {
+                    Some(workspace) => Some(self.judge_call(workspace, name, inner.as_deref(), dialect).await),
+                    None => None,
+                }
             }
-            Subject::Start => return Some(json!({"unasked": unasked_tools(&self.workspace(&cwd)?)})),
-            Subject::Other => None,
+            Action::Start => return Some(json!({"unasked": unasked_tools(self.workspace(&cwd)?)})),
+            Action::Other => None,
         };
         reply.unwrap_or(Reply::Silent).render(dialect)
     }
@@ -85,23 +88,16 @@ impl Hook<'_> {
         }
     }
 
-    fn judge_call(&self, workspace: &Arc<Workspace>, name: &str, inner: Option<&str>, dialect: Dialect) -> Reply {
-        let is_runner = matches!(name, "call_readonly_tool" | "call_tool" | "call_destructive_tool");
-        let target = inner.filter(|_| is_runner).unwrap_or(name);
-        let policy = Policy::load(workspace);
-        let decision = match (name, Catalog::new(workspace.clone()).find(target)) {
-            ("search_tools", _) => Decision::Run,
-            ("call_destructive_tool", _) => Decision::AskEveryTime,
-            (_, Ok(tool)) => policy.decide(&tool),
-            // Another server's tool: only settings are known here.
-            (_, Err(_)) => policy.decide_for(target, policy.tighten(target, Class::Unmarked), || false, || false),
-        };
-        let reason = format!("The tool `{}` is destructive, or set to ask every time.", target.escape_debug());
-        match decision {
-            Decision::Run if dialect != Dialect::CursorAsClaude => Reply::Allow,
-            Decision::AskEveryTime if self.can_ask(dialect) => Reply::Ask(reason),
+    async fn judge_call(&self, workspace: Arc<Workspace>, name: &str, inner: Option<&str>, dialect: Dialect) -> Reply {
+        let toolbox = Toolbox::new(workspace);
+        let (target, permission) = toolbox.foresee(name, inner).await;
+        toolbox.shut_down().await;
+        let reason = format!("The tool `{}`: {permission}.", target.escape_debug());
+        match permission.asks() {
+            Asks::Never if dialect != Dialect::CursorAsClaude => Reply::Allow,
+            Asks::EveryTime if self.can_ask(dialect) => Reply::Ask(reason),
             // Unattended, Gemini CLI offers only the tools that a standing approval covers.
-            Decision::AskEveryTime if dialect == Dialect::Gemini => {
+            Asks::EveryTime if dialect == Dialect::Gemini => {
                 Reply::Deny(format!("{reason} {CANNOT_ASK} They can run it with `toolbang call`."))
             }
             // The client's own question stands.
@@ -113,10 +109,8 @@ impl Hook<'_> {
 const CANNOT_ASK: &str = "This needs the person's approval, which cannot be asked for here, so tell them.";
 
 /// The names of our server's tools that may run unasked.
-fn unasked_tools(workspace: &Arc<Workspace>) -> Vec<String> {
-    let policy = Policy::load(workspace);
-    let snapshot = Catalog::new(workspace.clone()).snapshot();
-    let trusted =
-        snapshot.tools.iter().filter(|tool| policy.decide(tool) == Decision::Run).map(|tool| tool.name.clone());
-    trusted.chain(["search_tools".to_owned()]).collect()
+fn unasked_tools(workspace: Arc<Workspace>) -> Vec<String> {
+    let catalog = Toolbox::new(workspace).catalog();
+    let unasked = catalog.tools.iter().filter(|(_, permission)| permission.asks() == Asks::Never);
+    unasked.map(|(tool, _)| tool.name()).chain([SEARCH]).map(str::to_owned).collect()
 }

@@ -1,4 +1,4 @@
-//! A client's hook payload becomes a question, and the dialect to answer it in.
+//! A client's hook payload becomes what it is about to do, and the dialect to answer it in.
 
 use std::path::PathBuf;
 
@@ -25,7 +25,7 @@ pub(super) enum Dialect {
 
 /// What the client is about to do.
 #[derive(Debug, PartialEq, Eq)]
-pub(super) enum Subject {
+pub(super) enum Action {
     Shell(String),
     /// One of our server's tools, and for a runner the tool that it is to run.
     Tool {
@@ -38,9 +38,9 @@ pub(super) enum Subject {
 }
 
 #[derive(Debug)]
-pub(super) struct Question {
+pub(super) struct Request {
     pub(super) dialect: Dialect,
-    pub(super) subject: Subject,
+    pub(super) action: Action,
     /// Where a shell command runs; relative to where the hook does.
     pub(super) cwd: PathBuf,
 }
@@ -96,10 +96,9 @@ struct RunnerInput {
 const SHELL_TOOLS: [&str; 7] =
     ["bash", "shell", "exec_command", "run_shell_command", "run_in_terminal", "runinterminal", "runterminalcommand"];
 
-impl Question {
+impl Request {
     pub(super) fn read(payload: &[u8]) -> Option<Self> {
-        let payload: Payload<'_> =
-            serde_json::from_slice(payload.strip_prefix(b"\xef\xbb\xbf").unwrap_or(payload)).ok()?;
+        let payload: Payload<'_> = serde_json::from_slice(toolbang_tools::text::without_bom(payload)).ok()?;
         let event = payload.hook_event_name.as_deref().or(payload.camel_event_name.as_deref());
         let dialect = match event {
             None | Some("preToolUse") if payload.camel_tool_name.is_some() => Dialect::Copilot,
@@ -114,22 +113,22 @@ impl Question {
         };
         let folders = payload.cwd.iter().chain(payload.workspace_roots.iter().flatten());
         let mut cwd = folders.into_iter().find(|folder| !folder.as_os_str().is_empty()).cloned().unwrap_or_default();
-        let subject = match payload.tool_name.as_deref().or(payload.camel_tool_name.as_deref()) {
-            _ if event == Some("config") => Subject::Start,
-            None => payload.command.clone().map_or(Subject::Other, Subject::Shell),
+        let action = match payload.tool_name.as_deref().or(payload.camel_tool_name.as_deref()) {
+            _ if event == Some("config") => Action::Start,
+            None => payload.command.clone().map_or(Action::Other, Action::Shell),
             Some(tool)
                 if event != Some("beforeMCPExecution") && SHELL_TOOLS.contains(&tool.to_ascii_lowercase().as_str()) =>
             {
                 let input: ShellInput = payload.input().unwrap_or_default();
                 cwd.extend(input.workdir);
-                input.command.and_then(Command::into_line).map_or(Subject::Other, Subject::Shell)
+                input.command.and_then(Command::into_line).map_or(Action::Other, Action::Shell)
             }
-            Some(tool) => payload.own_tool(dialect, tool).map_or(Subject::Other, |name| Subject::Tool {
+            Some(tool) => payload.own_tool(dialect, tool).map_or(Action::Other, |name| Action::Tool {
                 name: name.to_owned(),
                 inner: payload.input::<RunnerInput>().map(|input| input.name),
             }),
         };
-        Some(Self { dialect, subject, cwd })
+        Some(Self { dialect, action, cwd })
     }
 }
 

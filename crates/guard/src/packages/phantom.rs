@@ -18,8 +18,8 @@ use super::{Install, Registry, well_known};
 use crate::GuardSettings;
 use crate::command::Invocation;
 use crate::pattern::glob;
+use crate::projects::workspace_at;
 use crate::shell::Word;
-use crate::sites::workspace_at;
 
 /// A lock file holds thousands of names that nobody chose; short ones have many real neighbours.
 const MIN_LOCKED_LENGTH: usize = 9;

@@ -1,5 +1,5 @@
-use toolbang_tools::settings::Settings;
-use toolbang_tools::trust::TrustStore;
+use toolbang_toolbox::Toolbox;
+use toolbang_toolbox::trust::TrustStore;
 
 use crate::project::Project;
 
@@ -71,8 +71,8 @@ fn project_settings_loosen_only_once_trusted() {
     project.asks("", &LOOSENED[..2]);
     project.denies("call status", &LOOSENED[2..]);
     let workspace = project.workspace();
-    let subject = Settings::load(&workspace, &TrustStore::default()).files[0].subject(&workspace);
-    TrustStore::update(&workspace, |trust| trust.grant(&subject)).expect("recorded trust");
+    let fingerprint = Toolbox::new(workspace.clone()).policy().settings.files[0].fingerprint(&workspace);
+    TrustStore::update(&workspace, |trust| trust.grant(&fingerprint)).expect("recorded trust");
     project.passes(&LOOSENED);
     project.denies("call status", &["npm test -w other"]);
 }

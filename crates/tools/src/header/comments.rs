@@ -80,6 +80,8 @@ pub fn stranded_tags(text: &str, header_end: usize) -> Vec<Range<usize>> {
                 {
                     None
                 }
+                // This one counts wherever it stands, and the parser reports it.
+                Line::Tag { tag: Some(Tag::Destructive), .. } => None,
                 Line::Tag { tag: Some(_), word, .. } => Some(word.span()),
                 _ => None,
             }

@@ -3,6 +3,7 @@
 //! Parsing never fails. It gives the header as far as it could be read, and every problem with its place.
 
 mod comments;
+mod destructive;
 mod param;
 mod parser;
 mod value_type;
@@ -35,8 +36,10 @@ pub struct Header {
     pub params: Vec<Param>,
     /// `@readonly`: the repository's claim, which counts only once trusted.
     pub readonly: bool,
-    /// `@destructive`.
+    /// `@destructive`, or something that was probably meant as that.
     pub destructive: bool,
+    /// What counts as `@destructive` although it is not written as that tag should be.
+    pub doubtful_destructive: Option<Box<DoubtfulTag>>,
     /// `@pin`.
     pub pinned: bool,
     /// `@timeout`.
@@ -73,6 +76,15 @@ impl Header {
     pub fn is_shell(&self) -> bool {
         self.shebang.as_ref().is_none_or(Shebang::is_shell)
     }
+}
+
+/// A tag that is misspelt, out of place, or followed by something that it does not take.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DoubtfulTag {
+    /// The tag as it is written.
+    pub written: String,
+    /// The number of its line, counted from 1.
+    pub line: usize,
 }
 
 /// Marks that editors leave on a file and the kernel trips on.

@@ -88,8 +88,13 @@ impl Param {
 
     fn read_default(&self, written: Fragment<'_>) -> Result<Value, Problem> {
         let text = written.text;
-        let unquoted = if text.starts_with(['"', '\'']) {
-            serde_json::from_str(text).unwrap_or_else(|_| text[1..text.len() - 1].to_owned())
+        let unquoted = if text.starts_with(|first| closing_quote(first).is_some()) {
+            serde_json::from_str(text).unwrap_or_else(|_| {
+                let mut inside = text.chars();
+                inside.next();
+                inside.next_back();
+                inside.collect()
+            })
         } else {
             text.to_owned()
         };
@@ -138,10 +143,23 @@ fn split_default(text: Fragment<'_>) -> Result<(Fragment<'_>, Fragment<'_>), Pro
             return Ok(text.split_at(values.byte_offset()));
         }
     }
-    let Some(quote) = text.text.chars().next().filter(|c| matches!(c, '"' | '\'')) else {
+    let mut characters = text.text.char_indices();
+    let Some(closing) = characters.next().and_then(|(_, first)| closing_quote(first)) else {
         return Ok(text.split_word());
     };
-    let unclosed = || Problem::error("the default's quote is never closed", format!("end it with {quote}"));
-    let length = text.text[1..].find(quote).ok_or_else(|| unclosed().at(text.span()))?;
-    Ok(text.split_at(length + 2))
+    let unclosed = || Problem::error("the default's quote is never closed", "end it with the same kind of quote");
+    let (at, quote) = characters.find(|(_, c)| closing.contains(*c)).ok_or_else(|| unclosed().at(text.span()))?;
+    Ok(text.split_at(at + quote.len_utf8()))
+}
+
+/// The characters that can close a quote which `opening` begins. Editors and chat programs turn quotes into curly ones.
+fn closing_quote(opening: char) -> Option<&'static str> {
+    Some(match opening {
+        '"' => "\"",
+        '\'' => "'",
+        '“' | '”' | '„' => "”“\"",
+        '‘' | '’' | '‚' => "’‘'",
+        '«' | '»' => "»«",
+        _ => return None,
+    })
 }

@@ -5,9 +5,12 @@ use std::ops::Range;
 use std::time::Duration;
 
 use super::comments::{self, Line, TAGS, Tag};
-use super::{Fragment, Header, Param, Replaces, Variable};
+use super::{DoubtfulTag, Fragment, Header, Param, Replaces, Variable, destructive};
+use crate::problem::line_at;
+use crate::text::split_bom;
 use crate::{Problem, Shebang, nearest};
 
+const MAX_HEADER_BYTES: usize = 256 * 1024;
 const LONGEST_TIMEOUT: Duration = Duration::from_hours(24 * 7);
 
 /// Tools that version 0.1.0 imported have this comment right below the header, in place of `@imported`.
@@ -28,19 +31,26 @@ pub struct Parsed {
     pub end: usize,
 }
 
-/// Reads the header at the top of `text`.
+/// Reads the header at the top of `text`. The rest is only searched for a stray `@destructive`.
 pub fn parse(text: &str) -> Parsed {
     let mut parser = Parser::default();
     let start = parser.read_shebang(text);
     parser.parsed.end = text.len();
     for (whole, line) in comments::classify(text, start) {
         match line {
+            _ if whole.span().end > MAX_HEADER_BYTES && !matches!(line, Line::Blank | Line::Code) => {
+                let fix = "shorten it, or end it with a blank line";
+                parser.parsed.blockers.push(Problem::error("its comment header is longer than 256 KiB", fix));
+                parser.parsed.end = whole.start;
+                break;
+            }
             Line::Blank | Line::Block if !parser.started => {}
             Line::Blank | Line::Block | Line::Code => {
                 parser.parsed.end = whole.start;
                 break;
             }
             Line::Aside => {}
+            Line::Prose(prose) if destructive::resembles_tag(prose.text) => parser.open = Open::Nothing,
             Line::Prose(prose) => parser.continue_text(prose.text),
             Line::Tag { tag: Some(tag), word, value } => parser.read_tag(tag, word, value),
             Line::Tag { tag: None, word, .. } => parser.note_unknown(word),
@@ -72,19 +82,21 @@ struct Parser {
     started: bool,
     open: Open,
     param_variables: HashSet<String>,
+    /// Where a `@destructive` stands on the line of a tag without being that line's tag.
+    misplaced_destructive: Option<Range<usize>>,
 }
 
 impl Parser {
     /// Returns where the lines after the `#!` line start.
     fn read_shebang(&mut self, text: &str) -> usize {
         let header = &mut self.parsed.header;
-        let content = text.trim_start_matches('\u{feff}');
-        header.encoding.bom = content.len() < text.len();
+        let (bom, content) = split_bom(text);
+        header.encoding.bom = !bom.is_empty();
         let from_shebang = content.trim_start();
         let line = from_shebang.split_inclusive('\n').next().unwrap_or_default();
         header.shebang = Shebang::parse(line);
         if header.shebang.is_none() {
-            return text.len() - content.len();
+            return bom.len();
         }
         header.encoding.late_shebang = from_shebang.len() < content.len();
         text.len() - from_shebang.len() + line.len()
@@ -95,8 +107,8 @@ impl Parser {
         self.open = Open::Nothing;
         let header = &mut self.parsed.header;
         match tag {
-            Tag::Readonly | Tag::Destructive | Tag::Pin if is_denial(value) => {
-                header.destructive |= tag == Tag::Destructive;
+            Tag::Destructive if is_denial(value) => self.misplaced_destructive = Some(word.start..value.span().end),
+            Tag::Readonly | Tag::Pin if is_denial(value) => {
                 let problem =
                     Problem::error(format!("`{}` takes no value", word.text), "to turn it off, remove the line");
                 self.parsed.remarks.push(problem.at(value.span()));
@@ -130,18 +142,37 @@ impl Parser {
         }
     }
 
-    /// Each tag needs a line of its own. A `@destructive` at the end of another still counts, as that is the safe reading.
+    /// Each tag needs a line of its own, so one at the end of another's line is reported.
     fn read_trailing_tags(&mut self, tag: Tag, value: Fragment<'_>) {
         let is_prose = matches!(tag, Tag::Description | Tag::Param);
-        let words = value.text.split_whitespace().rev().take(if is_prose { 1 } else { usize::MAX });
-        let is_flag =
-            |word: &&str| ["@destructive", "@readonly", "@pin"].iter().any(|flag| flag.eq_ignore_ascii_case(word));
-        for word in words.filter(is_flag) {
-            self.parsed.header.destructive |= word.eq_ignore_ascii_case("@destructive");
-            let problem =
-                Problem::error(format!("`{word}` is not at the start of its line"), "give it a line of its own");
-            self.parsed.remarks.push(problem.at(value.span()));
+        let (mut word, mut rest) = value.split_word();
+        while !word.text.is_empty() {
+            let could_be_tag =
+                word.text.starts_with('@') && (!is_prose || rest.text.is_empty() || rest.text.starts_with('@'));
+            if could_be_tag && destructive::resembles_tag(word.text) {
+                self.misplaced_destructive = Some(word.span());
+            } else if could_be_tag && ["@readonly", "@pin"].iter().any(|flag| flag.eq_ignore_ascii_case(word.text)) {
+                let message = format!("`{}` is not at the start of its line", word.text);
+                self.parsed.remarks.push(Problem::error(message, "give it a line of its own").at(word.span()));
+            }
+            (word, rest) = rest.split_word();
         }
+    }
+
+    /// Counts a doubtful `@destructive`, and says so.
+    fn settle_destructive(&mut self, text: &str) {
+        let Parsed { header, remarks, .. } = &mut self.parsed;
+        let elsewhere = || (!header.destructive).then(|| destructive::find_attempt(text)).flatten();
+        let Some(span) = self.misplaced_destructive.take().or_else(elsewhere) else { return };
+        let written = &text[span.clone()];
+        let message = format!("`{written}` is not a proper tag of the header, but the tool counts as destructive");
+        let fix = "write `@destructive` on a line of its own, above any blank line or code; to turn it off, remove it";
+        if !header.destructive {
+            let line = line_at(text, span.start);
+            header.doubtful_destructive = Some(Box::new(DoubtfulTag { written: written.to_owned(), line }));
+        }
+        (header.destructive, header.readonly) = (true, false);
+        remarks.push(Problem::error(message, fix).at(span));
     }
 
     fn continue_text(&mut self, more: &str) {
@@ -213,6 +244,9 @@ impl Parser {
 
     fn note_unknown(&mut self, word: Fragment<'_>) {
         self.open = Open::Nothing;
+        if destructive::resembles_tag(word.text) {
+            return;
+        }
         let fix = match nearest(&word.text[1..], TAGS.iter().map(|&(name, _)| name)) {
             Some(near) => format!("did you mean `@{near}`?"),
             None if self.started => "remove it, or move it below the header".to_owned(),
@@ -223,7 +257,8 @@ impl Parser {
     }
 
     fn finish(mut self, text: &str) -> Parsed {
-        // A large catalog holds thousands of these.
+        self.settle_destructive(text);
+        // A large catalog holds thousands of headers, so spare room adds up.
         self.parsed.header.params.shrink_to_fit();
         let top = &text[..self.parsed.end];
         self.parsed.header.encoding.crlf = top.contains("\r\n");
@@ -231,7 +266,9 @@ impl Parser {
             let below = text[self.parsed.end..].trim_start().lines().next().unwrap_or_default();
             self.parsed.header.imported = below.strip_prefix(IMPORTED_COMMENT).map(|task| task.trim().to_owned());
         }
-        if self.parsed.header.description.is_empty() {
+        if self.parsed.header.description.is_empty()
+            && self.parsed.blockers.iter().all(|blocker| blocker.span.is_some())
+        {
             self.parsed.blockers.insert(0, missing_description(text));
         }
         self.parsed

@@ -134,14 +134,10 @@ impl Scalar {
             | (Self::Boolean, Value::Bool(_))
             | (Self::Object, Value::Object(_)) => return Ok(value),
             (Self::String, _) => exact_text(&value).map(Value::String),
-            (Self::Choice(choices), Value::Number(number)) if number.is_f64() => {
-                let mut equal = choices.iter().filter(|choice| choice.parse().ok() == number.as_f64());
-                equal.next().filter(|_| equal.next().is_none()).map(|choice| choice.as_str().into())
-            }
-            (Self::Choice(choices), _) => exact_text(&value).filter(|text| choices.contains(text)).map(Value::String),
+            (Self::Choice(choices), _) => choose(choices, &value).map(|choice| choice.as_str().into()),
             (Self::Integer, Value::Number(number)) => whole(number),
-            (Self::Integer, Value::String(text)) => parse_number(text).as_ref().and_then(whole),
-            (Self::Number, Value::String(text)) => parse_number(text).map(Value::Number),
+            (Self::Integer, Value::String(text)) => text.trim().parse().ok().as_ref().and_then(whole),
+            (Self::Number, Value::String(text)) => text.trim().parse().ok().map(Value::Number),
             (Self::Boolean, Value::String(text)) => text.trim().to_ascii_lowercase().parse().ok().map(Value::Bool),
             (Self::Object, Value::String(text)) => serde_json::from_str(text).ok().map(Value::Object),
             _ => None,
@@ -155,31 +151,43 @@ impl Scalar {
     }
 }
 
-/// The text that was typed for a value. A fraction has none: `1.10` has become `1.1` by now.
+/// The text that was typed for a value. A fraction has none: a client may have turned `1.10` into `1.1` on the way.
 fn exact_text(value: &Value) -> Option<String> {
     match value {
         Value::String(text) => Some(text.clone()),
         Value::Bool(_) => Some(value.to_string()),
-        Value::Number(number) if !number.is_f64() => Some(number.to_string()),
+        Value::Number(number) if is_written_whole(number) => Some(number.to_string()),
         _ => None,
     }
 }
 
-fn parse_number(text: &str) -> Option<Number> {
-    let number: Number = text.trim().parse().ok()?;
-    let was_rounded = number.is_f64() && !text.contains(['.', 'e', 'E']);
-    (!was_rounded).then_some(number)
+/// The choice that `value` spells. A fraction picks the one choice that has its value, if there is just one.
+fn choose<'a>(choices: &'a [String], value: &Value) -> Option<&'a String> {
+    if let Some(text) = exact_text(value) {
+        return choices.iter().find(|choice| **choice == text);
+    }
+    let fraction = value.as_f64()?;
+    let mut equal = choices.iter().filter(|choice| choice.parse() == Ok(fraction));
+    equal.next().filter(|_| equal.next().is_none())
 }
 
+fn is_written_whole(number: &Number) -> bool {
+    !number.as_str().contains(['.', 'e', 'E'])
+}
+
+/// `number` as an integer, if it is one. This works on the digits, because a float would round them.
 fn whole(number: &Number) -> Option<Value> {
-    /// Above this, a float no longer tells neighbouring integers apart.
-    const EXACT_BELOW: f64 = 9_007_199_254_740_992.0;
-    if !number.is_f64() {
-        return Some(Value::Number(number.clone()));
+    /// Clients write a large integer with an exponent only after they have rounded it.
+    const MOST_DIGITS_WITH_EXPONENT: usize = 15;
+    let written = number.as_str();
+    let (decimal, exponent) = written.split_once(['e', 'E']).unwrap_or((written, "0"));
+    let (integer, fraction) = decimal.split_once('.').unwrap_or((decimal, ""));
+    let (fraction, exponent) = (fraction.trim_end_matches('0'), exponent.parse::<usize>().ok()?);
+    if exponent == 0 {
+        return fraction.is_empty().then(|| integer.parse().ok().map(Value::Number))?;
     }
-    let float = number.as_f64().filter(|float| float.fract() == 0.0 && float.abs() < EXACT_BELOW)?;
-    #[expect(clippy::cast_possible_truncation, reason = "whole and in range")]
-    Some((float as i64).into())
+    let zeros = exponent.checked_sub(fraction.len()).filter(|_| exponent < MOST_DIGITS_WITH_EXPONENT)?;
+    format!("{integer}{fraction}{}", "0".repeat(zeros)).parse::<i64>().ok().map(Value::from)
 }
 
 fn mismatch(wanted: &str, value: &Value) -> String {

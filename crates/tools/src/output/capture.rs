@@ -68,13 +68,20 @@ impl<'a> Capture<'a> {
     pub fn finish(mut self, ending: Ending) -> Reply {
         self.stdout.finish();
         self.stderr.finish();
-        let failed = !ending.is_success();
-        let mut text = if failed { ending.to_string() } else { String::new() };
+        let mut text = if ending.is_success() { String::new() } else { ending.to_string() };
+        let image = self.take_image().unwrap_or_else(|secret| {
+            let reason = format!(
+                "The image is not shown: it holds the secret {secret}, and masking would break the file. \
+                 Have the tool write it to a file."
+            );
+            append_line(&mut text, &reason);
+            None
+        });
+        let failed = !text.is_empty();
         let frame = Extent { bytes: text.len() + RESERVE.bytes, lines: RESERVE.lines };
         let room = Extent { bytes: MAX_BYTES, lines: MAX_LINES }.less(frame);
         // Either stream may use what the other leaves, and neither is ever left less than half.
         let stderr = self.stderr.render(room.less(self.stdout.window.extent().min(room.divided_by(2))));
-        let image = self.take_image();
         let stdout = match &image {
             Some(image) => format!("[{}, {} bytes]", image.mime_type, image.data.len()),
             None => self.stdout.render(room.less(Extent::of(&stderr))),
@@ -92,11 +99,11 @@ impl<'a> Capture<'a> {
         Reply { text, images: image.into_iter().collect(), failed }
     }
 
-    fn take_image(&mut self) -> Option<Image> {
-        let data = self.raw.take()?;
-        let mime_type = image_type(&data)?.to_owned();
-        // Masking would break the file.
-        (!self.secrets.occur_in(&data)).then_some(Image { mime_type, data })
+    /// The error names a secret that the image holds.
+    fn take_image(&mut self) -> Result<Option<Image>, &'a str> {
+        let data = self.raw.take().unwrap_or_default();
+        let Some(mime_type) = image_type(&data) else { return Ok(None) };
+        self.secrets.name_in(&data).map_or(Ok(Some(Image { mime_type: mime_type.to_owned(), data })), Err)
     }
 }
 

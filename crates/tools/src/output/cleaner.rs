@@ -1,9 +1,14 @@
 //! Removes escape sequences and collapses redrawn lines. The result does not depend on how input is chunked.
 //!
+//! A carriage return replaces a line only if that line is being redrawn: its versions look alike, or it holds an erase
+//! code. Anywhere else it is a line break, so that a CRLF field in the middle of a line loses no data.
+//!
 //! Unlike a terminal, this ends an unfinished sequence at the end of its line, so a stray byte cannot swallow the
 //! rest of a log.
 
 use wide::u8x16;
+
+use super::redraw::{is_blanked_out, is_redraw};
 
 /// A longer line is data, not a progress bar: it is passed on as it comes and can no longer be redrawn.
 const LONGEST_REDRAWN_LINE: usize = 16 * 1024;
@@ -34,8 +39,12 @@ pub(super) struct Cleaner {
     measured: usize,
     /// How much text has come since the last NUL.
     since_nul: usize,
-    /// The cursor is back at the start, so the next text replaces the line.
+    /// The cursor is back at the start, so the next text is a new version of the line.
     returned: bool,
+    /// The version before the unfinished one. It is kept or dropped once we have seen all of its successor.
+    previous: Vec<u8>,
+    /// Whether the line holds an erase code, so that every version replaces the one before.
+    is_erased: bool,
     /// How many bytes were seen that text does not hold.
     pub(super) junk: u64,
 }
@@ -57,7 +66,7 @@ impl Cleaner {
         while !input.is_empty() {
             let used = match self.state {
                 State::Text => self.read_text(input, out),
-                _ => self.read_sequence(input),
+                _ => self.read_sequence(input, out),
             };
             input = &input[used..];
         }
@@ -68,6 +77,8 @@ impl Cleaner {
 
     pub(super) fn finish(&mut self, out: &mut Vec<u8>) {
         out.append(&mut self.line);
+        self.measured = out.len();
+        self.settle_previous(out);
         self.line_length = 0;
     }
 
@@ -76,12 +87,17 @@ impl Cleaner {
     }
 
     fn can_redraw(&mut self, out: &[u8]) -> bool {
-        let fresh = &out[std::mem::replace(&mut self.measured, out.len())..];
-        self.line_length = match memchr::memrchr(b'\n', fresh) {
-            Some(newline) => fresh.len() - newline - 1,
-            None => self.line_length.saturating_add(fresh.len()),
-        };
+        self.measure(out);
         self.line_length <= LONGEST_REDRAWN_LINE
+    }
+
+    /// Catches up with the text that was appended to `out`, in which a new line may have begun.
+    fn measure(&mut self, out: &[u8]) {
+        let fresh = &out[std::mem::replace(&mut self.measured, out.len())..];
+        match memchr::memrchr(b'\n', fresh) {
+            Some(newline) => (self.line_length, self.is_erased) = (fresh.len() - newline - 1, false),
+            None => self.line_length = self.line_length.saturating_add(fresh.len()),
+        }
     }
 
     /// Takes a run of plain text and the control byte after it.
@@ -111,16 +127,46 @@ impl Cleaner {
         if std::mem::take(&mut self.returned) && first != b'\n' {
             self.start_over(out);
         }
-        out.extend_from_slice(text);
+        if self.previous.is_empty() { out.extend_from_slice(text) } else { self.write_next_version(text, out) }
+    }
+
+    /// A version is over at the end of its line, or when it has grown too long to be held back.
+    #[cold]
+    fn write_next_version(&mut self, text: &[u8], out: &mut Vec<u8>) {
+        self.measure(out);
+        let room = LONGEST_REDRAWN_LINE.saturating_sub(self.line_length);
+        let (version, rest) = text.split_at(memchr::memchr(b'\n', text).unwrap_or(text.len()).min(room));
+        out.extend_from_slice(version);
+        if !rest.is_empty() {
+            self.settle_previous(out);
+            out.extend_from_slice(rest);
+        }
     }
 
     #[cold]
     fn start_over(&mut self, out: &mut Vec<u8>) {
-        if self.can_redraw(out) {
-            self.erase(self.line_length, out);
-        } else {
-            out.push(b'\n');
+        if !self.can_redraw(out) {
+            return out.push(b'\n');
         }
+        let version = out.len() - self.line_length..;
+        self.is_erased |= !self.previous.is_empty() && is_blanked_out(&self.previous, &out[version]);
+        self.settle_previous(out);
+        self.previous.extend_from_slice(&out[out.len() - self.line_length..]);
+        self.erase(self.line_length, out);
+    }
+
+    /// Drops the previous version if the current one redraws it, and otherwise gives it a line of its own.
+    fn settle_previous(&mut self, out: &mut Vec<u8>) {
+        if self.previous.is_empty() {
+            return;
+        }
+        self.measure(out);
+        let start = out.len() - self.line_length;
+        if !self.is_erased && !is_redraw(&self.previous, &out[start..]) {
+            out.splice(start..start, self.previous.iter().copied().chain([b'\n']));
+            self.measured = out.len();
+        }
+        self.previous.clear();
     }
 
     fn erase_character(&mut self, out: &mut Vec<u8>) {
@@ -138,7 +184,7 @@ impl Cleaner {
     }
 
     /// Takes bytes until the sequence ends. One that cannot be part of it is left to be read as text.
-    fn read_sequence(&mut self, input: &[u8]) -> usize {
+    fn read_sequence(&mut self, input: &[u8], out: &[u8]) -> usize {
         for (index, &byte) in input.iter().enumerate() {
             self.state = match (self.state, byte) {
                 (State::Text, _) => return index,
@@ -149,9 +195,11 @@ impl Cleaner {
                     State::Control(number.saturating_mul(10).saturating_add(byte - b'0'))
                 }
                 (State::Control(number), b' '..=b'?') => State::Control(number),
-                // To the first column, or erase the whole line: what Node and others send for a carriage return.
-                (State::Control(0 | 1), b'G') | (State::Control(2), b'K') => {
-                    self.returned = true;
+                // `G` goes to the first column and `K` erases. Node and others send them in place of a carriage return.
+                (State::Control(number @ (0 | 1)), b'G') | (State::Control(number), b'K') => {
+                    self.measure(out);
+                    self.is_erased = true;
+                    self.returned |= byte == b'G' || number == 2;
                     State::Text
                 }
                 (State::Escape | State::Control(_), b'0'..=b'~') | (State::Payload, BELL) => State::Text,

@@ -13,13 +13,13 @@ pub struct Masker<'a> {
     held: Vec<u8>,
     /// How many of the held bytes a mask already stands for.
     covered: usize,
-    masked_any: bool,
+    first_masked: Option<&'a str>,
 }
 
 impl<'a> Masker<'a> {
     /// A masker at the start of a stream.
     pub fn new(secrets: &'a Secrets) -> Self {
-        Self { secrets, held: Vec::new(), covered: 0, masked_any: false }
+        Self { secrets, held: Vec::new(), covered: 0, first_masked: None }
     }
 
     /// Appends to `out` as much of the stream as is safe to show.
@@ -40,9 +40,9 @@ impl<'a> Masker<'a> {
         self.emit(&held, held.len(), out);
     }
 
-    /// Whether a secret was found so far.
-    pub fn masked_any(&self) -> bool {
-        self.masked_any
+    /// The name of the first secret that was found.
+    pub fn first_masked(&self) -> Option<&'a str> {
+        self.first_masked
     }
 
     /// Where the longest end of `input` starts that is an unfinished secret.
@@ -65,17 +65,17 @@ impl<'a> Masker<'a> {
                 if start >= decided {
                     break;
                 }
-                matches.push((start..start + secret.finder.needle().len(), secret.mask.as_bytes()));
+                matches.push((start..start + secret.finder.needle().len(), secret));
                 from = start + 1;
             }
         }
         matches.sort_by_key(|(span, _)| (span.start, std::cmp::Reverse(span.end)));
         let mut written = self.covered;
-        for (span, mask) in matches {
+        for (span, secret) in matches {
             if span.start >= written {
                 out.extend_from_slice(&input[written..span.start]);
-                out.extend_from_slice(mask);
-                self.masked_any = true;
+                secret.write_mask(out);
+                self.first_masked.get_or_insert(&secret.name);
             }
             written = written.max(span.end);
         }

@@ -12,7 +12,6 @@ use tokio_util::task::AbortOnDropHandle;
 use super::group::Group;
 use super::spawner::{SURE_PIPE_CAPACITY, Started};
 use super::{Ending, Job, Spawner};
-use crate::afterwards;
 
 /// Most calls are over by then, and never pay for a watchdog.
 const WATCHDOG_AFTER: Duration = Duration::from_millis(100);
@@ -45,15 +44,14 @@ impl Child {
             self.group.exit().await
         };
         let ending = tokio::select! {
-                   biased;
-                   ending = exit => {
-                       self.group.release();
-        afterwards(|| drop(self.group));
-                       return ending;
-                   }
-                   () = stop.cancelled() => Ending::Cancelled,
-                   () = sleep_until(started + self.timeout) => Ending::TimedOut(self.timeout),
-               };
+            biased;
+            ending = exit => {
+                self.group.release();
+                return ending;
+            }
+            () = stop.cancelled() => Ending::Cancelled,
+            () = sleep_until(started + self.timeout) => Ending::TimedOut(self.timeout),
+        };
         self.group.end().await;
         ending
     }

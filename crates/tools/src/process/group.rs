@@ -8,7 +8,7 @@ use std::time::Duration;
 use rustix::process::{self, Pid, Signal, WaitOptions};
 use tokio::io::unix::AsyncFd;
 use tokio::signal::unix::{self as signals, SignalKind};
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, timeout};
 
 use super::system::{self, spawn};
 use super::{Command, Ending, Variable};
@@ -81,7 +81,17 @@ impl Group {
 
     /// How the leader ended, if it has.
     pub(super) fn poll_exit(&mut self) -> Option<Ending> {
-        self.reap(WaitOptions::NOHANG)
+        if self.ending.is_none() {
+            self.ending = match process::waitpid(Some(self.leader), WaitOptions::NOHANG) {
+                Ok(None) => None,
+                Ok(Some((_, status))) => {
+                    status.exit_status().map(Ending::Exited).or(status.terminating_signal().map(Ending::Signalled))
+                }
+                // Nobody else reaps our children; if the system did, the status is lost.
+                Err(_) => Some(Ending::Exited(-1)),
+            };
+        }
+        self.ending
     }
 
     /// Lets what is left of the group live on.
@@ -106,8 +116,10 @@ impl Group {
             sleep(POLL).await;
         }
         signal_all(&self.groups(), Signal::KILL);
-        self.exit().await;
-        self.release();
+        // A process that is stuck in the kernel must not hold the call. Dropping the group takes care of it.
+        if timeout(GRACE, self.exit()).await.is_ok() {
+            self.release();
+        }
     }
 
     fn groups(&self) -> Vec<Pid> {
@@ -116,29 +128,23 @@ impl Group {
         groups.dedup();
         groups
     }
-
-    fn reap(&mut self, options: WaitOptions) -> Option<Ending> {
-        if self.ending.is_none() {
-            self.ending = match process::waitpid(Some(self.leader), options) {
-                Ok(None) => None,
-                Ok(Some((_, status))) => {
-                    status.exit_status().map(Ending::Exited).or(status.terminating_signal().map(Ending::Signalled))
-                }
-                // Nobody else reaps our children; if the system did, the status is lost.
-                Err(_) => Some(Ending::Exited(-1)),
-            };
-        }
-        self.ending
-    }
 }
 
 impl Drop for Group {
     fn drop(&mut self) {
         if !self.is_released {
             signal_all(&self.groups(), Signal::KILL);
-            self.reap(WaitOptions::empty());
+            if self.poll_exit().is_none() {
+                reap_in_background(self.leader);
+            }
         }
     }
+}
+
+/// Even a killed process can take long to exit, as on a hung network disk, and our one thread serves every call.
+fn reap_in_background(pid: Pid) {
+    // Without a thread, the process only stays a zombie until we exit.
+    drop(std::thread::Builder::new().spawn(move || process::waitpid(Some(pid), WaitOptions::empty())));
 }
 
 fn signal_all(groups: &[Pid], signal: Signal) {
@@ -169,7 +175,7 @@ impl Watchdog {
 impl Drop for Watchdog {
     fn drop(&mut self) {
         if process::kill_process(self.pid, Signal::KILL).is_ok() {
-            let _ = process::waitpid(Some(self.pid), WaitOptions::empty());
+            reap_in_background(self.pid);
         }
     }
 }

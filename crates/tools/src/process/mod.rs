@@ -1,12 +1,13 @@
 //! Runs a program in a session of its own, and leaves nothing of it behind when it has to be stopped.
 //!
-//! The run ends when the program exits. What it left in the background lives on, and may keep writing.
+//! The run ends when the program has exited and its output has closed. What it left in the background lives on.
 
 mod child;
 mod command;
 mod daemon;
 mod group;
 mod relay;
+mod signals;
 mod spawner;
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "portable.rs")]
@@ -16,15 +17,20 @@ use std::pin::pin;
 use std::time::Duration;
 use std::{fmt, io};
 
+use tokio::net::unix::pipe::Receiver;
 use tokio_util::sync::CancellationToken;
 
 use self::child::Child;
 pub use self::command::{Command, Variable};
 pub use self::daemon::Daemon;
+pub use self::signals::Signals;
 pub use self::spawner::Spawner;
 
-/// How long output may still arrive after the exit, as from a `tee` that the script wrote through.
-const DRAIN: Duration = Duration::from_millis(100);
+/// How long output may still arrive after the exit, as from a filter that the script logs through.
+const DRAIN: Duration = Duration::from_secs(2);
+
+const STILL_OPEN: &str = "[A process that this started still had its output open 2 s after the exit. \
+    What it prints from now on is not shown.]\n";
 
 /// One of a process's two outputs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,7 +40,10 @@ pub enum Stream {
     Stderr,
 }
 
-/// Takes output as it arrives. An error stops the process.
+/// Takes output as it arrives.
+///
+/// [`io::ErrorKind::BrokenPipe`] closes that one stream, so the process finds its reader gone just as it would in a
+/// shell's pipeline. Any other error stops the process.
 pub trait Sink: Send {
     /// Takes the next bytes of a stream.
     fn write(&mut self, stream: Stream, bytes: &[u8]) -> impl Future<Output = io::Result<()>> + Send;
@@ -117,32 +126,44 @@ pub async fn run(
     cancel: &CancellationToken,
 ) -> Result<Ending, RunError> {
     let (child, outputs) = Child::start(job, spawner).await.map_err(RunError::Start)?;
-    let drained = CancellationToken::new();
-    let mut relay = pin!(relay::relay(outputs, sink, &drained));
+    let (ending, is_output_whole) = relay_until_exit(child, outputs, sink, cancel).await.map_err(RunError::Output)?;
+    if !is_output_whole && matches!(ending, Ending::Exited(_)) {
+        // If nobody reads stderr any more, there is nobody to tell.
+        let _ = cancel.run_until_cancelled(sink.write(Stream::Stderr, STILL_OPEN.as_bytes())).await;
+    }
+    Ok(ending)
+}
+
+/// Returns how the child ended, and whether its output was read to the end.
+async fn relay_until_exit(
+    child: Child,
+    outputs: [Receiver; 2],
+    sink: &mut impl Sink,
+    cancel: &CancellationToken,
+) -> io::Result<(Ending, bool)> {
+    let time_is_up = CancellationToken::new();
+    let mut relay = pin!(relay::relay(outputs, sink, &time_is_up));
     let stop = cancel.child_token();
     let mut life = pin!(child.finish(&stop));
     let ending = tokio::select! {
-           biased;
-           relayed = &mut relay => {
-               if relayed.is_err() {
-                   stop.cancel();
-               }
-               let ending = life.await;
-               let pipes = relayed.map_err(RunError::Output)?;
-    crate::afterwards(|| drop(pipes));
-    return Ok(ending);
-           }
-           ending = &mut life => ending,
-       };
+        biased;
+        relayed = &mut relay => {
+            if relayed.is_err() {
+                stop.cancel();
+            }
+            return Ok((life.await, relayed?));
+        }
+        ending = &mut life => ending,
+    };
     let drain = async {
-        tokio::time::sleep(DRAIN).await;
-        drained.cancel();
-        // A slow reader still gets all that the script wrote, unless the caller has given up.
+        cancel.run_until_cancelled(tokio::time::sleep(DRAIN)).await;
+        time_is_up.cancel();
+        // A slow reader still gets all that was written by now, unless the caller has given up.
         cancel.cancelled().await;
     };
     tokio::select! {
         biased;
-        relayed = relay => relayed.map(|_| ending).map_err(RunError::Output),
-        () = drain => Ok(ending),
+        relayed = relay => Ok((ending, relayed?)),
+        () = drain => Ok((ending, false)),
     }
 }

@@ -1,8 +1,7 @@
 //! Starts processes with pipes for their three streams.
 
-use std::io::{self, PipeReader, PipeWriter, Write};
+use std::io::{self, PipeWriter, Write};
 use std::os::fd::{AsFd, OwnedFd};
-use std::sync::{Mutex, PoisonError};
 
 use tokio::net::unix::pipe::{Receiver, Sender};
 
@@ -16,8 +15,6 @@ pub(super) const SURE_PIPE_CAPACITY: usize = 4096;
 #[derive(Debug)]
 pub struct Spawner {
     inherited: Vec<Variable>,
-    /// Made while the last process was starting up, when we had nothing else to do.
-    spare: Mutex<Option<Pipes>>,
 }
 
 /// A process, and our ends of its streams.
@@ -28,23 +25,15 @@ pub(super) struct Started {
     pub(super) outputs: [Receiver; 2],
 }
 
-#[derive(Debug)]
-struct Pipes {
-    stdin: (PipeReader, PipeWriter),
-    stdout: (Receiver, PipeWriter),
-    stderr: (Receiver, PipeWriter),
-}
-
 impl Spawner {
     /// Its children get the `inherited` variables.
     pub fn new(inherited: Vec<Variable>) -> Self {
-        Self { inherited, spare: Mutex::default() }
+        Self { inherited }
     }
 
     /// `whole_input`, of at most [`SURE_PIPE_CAPACITY`] bytes, is written at once.
     pub(super) async fn start(&self, command: &Command, whole_input: Option<&[u8]>) -> io::Result<Started> {
-        let spare = || self.spare.lock().unwrap_or_else(PoisonError::into_inner);
-        let Pipes { stdin: (stdin, mut writer), stdout, stderr } = spare().take().map_or_else(Pipes::new, Ok)?;
+        let ((stdin, mut writer), stdout, stderr) = (io::pipe()?, output_pipe()?, output_pipe()?);
         let group = Group::start(command, &self.inherited, [stdin.as_fd(), stdout.1.as_fd(), stderr.1.as_fd()]).await?;
         let sender = if let Some(input) = whole_input {
             writer.write_all(input)?;
@@ -53,19 +42,14 @@ impl Spawner {
         } else {
             Some(Sender::from_owned_fd_unchecked(nonblocking(writer)?)?)
         };
-        *spare() = Pipes::new().ok();
         Ok(Started { group, stdin: sender, outputs: [stdout.0, stderr.0] })
     }
 }
 
-impl Pipes {
-    fn new() -> io::Result<Self> {
-        let output = || {
-            let (reader, writer) = io::pipe()?;
-            io::Result::Ok((Receiver::from_owned_fd_unchecked(nonblocking(reader)?)?, writer))
-        };
-        Ok(Self { stdin: io::pipe()?, stdout: output()?, stderr: output()? })
-    }
+/// Only our end is non-blocking, because programs expect a write to their output to wait.
+fn output_pipe() -> io::Result<(Receiver, PipeWriter)> {
+    let (reader, writer) = io::pipe()?;
+    Ok((Receiver::from_owned_fd_unchecked(nonblocking(reader)?)?, writer))
 }
 
 fn nonblocking(end: impl Into<OwnedFd>) -> io::Result<OwnedFd> {

@@ -3,23 +3,23 @@
 mod output;
 pub(crate) mod parameters;
 
-use std::io::{self, Read};
+use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Context, anyhow, bail, ensure};
 use serde_json::{Map, Value};
-use toolbang_mcp::{Call, Offer, Toolbox};
+use toolbang_toolbox::{Caller, Decision, Permit, Question, Refusal, StreamOptions, Streamed, Tool, Toolbox};
+use toolbang_tools::output::Masking;
 use toolbang_tools::process::Ending;
-use toolbang_tools::{CancellationToken, Class, LaunchError, MAX_ARGUMENT_BYTES, Observer, Secrets, Workspace};
+use toolbang_tools::{Header, MAX_ARGUMENT_BYTES, Workspace, masks_in, text};
 
-use self::output::Output;
-use crate::{runtime, terminal};
+use self::output::StandardStreams;
+use crate::runtime::{self, status_for_signal};
+use crate::{REFUSED, terminal};
 
 /// What `timeout` exits with.
-const TIMED_OUT: i32 = 124;
-/// Shells add this to the number of a fatal signal.
-const SIGNALLED: i32 = 128;
+const TIMED_OUT: u8 = 124;
 
 #[derive(clap::Args)]
 #[command(after_help = "`toolbang call NAME --help` shows a tool's own parameters.")]
@@ -30,7 +30,7 @@ pub(crate) struct Args {
     /// Read this parameter's value from stdin
     #[arg(long, value_name = "PARAM")]
     stdin: Option<String>,
-    /// Pass on every byte, secrets included
+    /// Pass on every byte, secrets included, and take masked text on stdin
     #[arg(long)]
     raw: bool,
     /// Run a destructive tool without asking
@@ -42,119 +42,116 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args, workspace: &Arc<Workspace>) -> anyhow::Result<ExitCode> {
-    let toolbox = Toolbox::new(workspace.clone(), Vec::new());
-    let status = runtime::block_on(async {
+    let toolbox = Toolbox::new(workspace.clone());
+    runtime::block_on(async {
         let status = call(args, &toolbox).await;
         toolbox.shut_down().await;
-        status
-    })?;
-    Ok(ExitCode::from(u8::try_from(status).unwrap_or(u8::MAX)))
-}
-
-async fn call(args: &Args, toolbox: &Toolbox) -> anyhow::Result<i32> {
-    let (name, words) = args.words.split_first().context("name a tool")?;
-    let offer = find(name, toolbox).await?;
-    let header = offer.header().into_owned();
-    let Some(flags) =
-        parameters::parse(&header, words).with_context(|| format!("cannot call {}", header.signature(name)))?
-    else {
-        terminal::print(parameters::command(name, &header).render_help().ansi())?;
-        return Ok(0);
-    };
-    let mut given: Map<String, Value> = match &args.json {
-        Some(json) => {
-            serde_json::from_str(json).context("--args takes a JSON object, such as '{\"name\": \"value\"}'")?
-        }
-        None => Map::new(),
-    };
-    given.extend(flags);
-    if let Some(param) = &args.stdin {
-        let param = parameters::find(&header, param).map_or(param, |param| &param.name);
-        ensure!(!given.contains_key(param), "`{param}` is given twice: on stdin and as an argument");
-        given.insert(param.clone(), read_stdin()?.into());
-    }
-    toolbang_agent::check_nested_call(toolbox, &offer).map_err(anyhow::Error::msg)?;
-    let is_destructive = offer.class(&toolbox.policy()) == Class::Destructive;
-    let call = Call::new(offer, given).map_err(anyhow::Error::msg)?;
-    if is_destructive && !args.yes {
-        toolbox.policy().notices.iter().for_each(terminal::warning);
-        confirm(&call)?;
-    }
-    // Until here, a signal ends us at once, which is right: nothing has started.
-    let (stop, signal) = runtime::stop_on_signal()?;
-    Ok(match execute(call, toolbox, args.raw, &stop).await? {
-        Ending::Exited(status) => status,
-        Ending::Signalled(signal) => SIGNALLED + signal,
-        Ending::Cancelled => SIGNALLED + signal.await?,
-        timed_out @ Ending::TimedOut(_) => {
-            terminal::error(timed_out);
-            TIMED_OUT
-        }
+        status.map(ExitCode::from)
     })
 }
 
+async fn call(args: &Args, toolbox: &Toolbox) -> anyhow::Result<u8> {
+    let (name, words) = args.words.split_first().context("name a tool")?;
+    let tool = find(name, toolbox).await?;
+    let Some(arguments) =
+        args.arguments(name, &tool.header(), words).inspect_err(|_| toolbox.record_bad_arguments(&tool))?
+    else {
+        terminal::print(parameters::command(&tool, &toolbox.policy().permission(&tool)).render_help().ansi())?;
+        return Ok(0);
+    };
+    let call = toolbox.resolve_found(tool, arguments)?;
+    let permit = match toolbox.decide(call, Caller::CommandLine { said_yes: args.yes }) {
+        Decision::Permit(permit) => permit,
+        Decision::Question(question) => ask(question, toolbox)?,
+        Decision::Refusal(refusal) => return Err(refusal.into()),
+    };
+    stream(permit, toolbox, !args.raw).await
+}
+
 /// Taps are synced only for a name that is missing, so a local tool never waits for one.
-async fn find(name: &str, toolbox: &Toolbox) -> anyhow::Result<Offer> {
+async fn find(name: &str, toolbox: &Toolbox) -> Result<Tool, Refusal> {
     match toolbox.find(name).await {
-        Err(_) if !toolbox.inventory().snapshot.notices.is_empty() => {
+        Err(Refusal::NoSuchTool { .. } | Refusal::NotATool(_)) if !toolbox.scripts().missing_taps.is_empty() => {
             super::tap::sync_due(toolbox.workspace());
             toolbox.find(name).await
         }
         found => found,
     }
-    .map_err(anyhow::Error::msg)
 }
 
-fn read_stdin() -> anyhow::Result<String> {
-    let mut bytes = Vec::new();
-    io::stdin().take(MAX_ARGUMENT_BYTES as u64 + 1).read_to_end(&mut bytes).context("cannot read stdin")?;
-    ensure!(bytes.len() <= MAX_ARGUMENT_BYTES, "stdin is larger than 16 MiB; pass the path of a file instead");
-    String::from_utf8(bytes).map_err(|error| {
-        anyhow!("stdin is not UTF-8 text ({}); pass the path of a file, or base64", error.utf8_error())
-    })
-}
-
-fn confirm(call: &Call) -> anyhow::Result<()> {
-    let name = call.name();
-    if !terminal::is_interactive() {
-        bail!(
-            "`{name}` is destructive, and there is no terminal to ask at. If the user agrees, run `toolbang call --yes {name} ...`"
-        );
+impl Args {
+    /// The arguments from `--args`, the tool's own flags in `words`, and stdin. `None` if the words ask for help.
+    fn arguments(&self, name: &str, header: &Header, words: &[String]) -> anyhow::Result<Option<Map<String, Value>>> {
+        let parsed =
+            parameters::parse(header, words).with_context(|| format!("cannot call {}", header.signature(name)))?;
+        let Some(flags) = parsed else { return Ok(None) };
+        let mut arguments: Map<String, Value> = serde_json::from_str(self.json.as_deref().unwrap_or("{}"))
+            .context("--args takes a JSON object, such as '{\"name\": \"value\"}'")?;
+        arguments.extend(flags);
+        if let Some(param) = &self.stdin {
+            let param = parameters::find(header, param).map_or(param, |param| &param.name);
+            ensure!(!arguments.contains_key(param), "`{param}` is given twice: on stdin and as an argument");
+            arguments.insert(param.clone(), self.read_stdin()?.into());
+        }
+        Ok(Some(arguments))
     }
-    let arguments = serde_json::to_string(call.arguments())?;
+
+    fn read_stdin(&self) -> anyhow::Result<String> {
+        let bytes = text::read_to_end(io::stdin(), MAX_ARGUMENT_BYTES as u64)
+            .context("cannot take the value from stdin (pass the path of a file instead)")?;
+        let value = String::from_utf8(bytes).map_err(|error| {
+            anyhow!("stdin is not UTF-8 text ({}); pass the path of a file, or base64", error.utf8_error())
+        })?;
+        // The call that wrote this may have had other secrets than we have, so any mask counts.
+        if let Some(secret) = masks_in(&value).next().filter(|_| !self.raw) {
+            bail!(
+                "stdin holds `[masked:{secret}]` in place of a secret, so the tool would get altered data. Give --raw to \
+                 the call that printed it for the real value, or to this call to take the text as it is"
+            );
+        }
+        Ok(value)
+    }
+}
+
+fn ask(question: Question, toolbox: &Toolbox) -> anyhow::Result<Permit> {
+    let (name, permission) = (question.call().name(), question.permission());
+    toolbox.policy().notices().for_each(terminal::warning);
     ensure!(
-        terminal::confirm(format_args!("`{name}` is destructive. Run it with {arguments}?"))?,
+        terminal::is_interactive(),
+        "`{name}` is {permission}, and there is no terminal to ask at. If the user agrees, run `toolbang call --yes {name} ...`"
+    );
+    let arguments = serde_json::to_string(&question.call().arguments())?;
+    ensure!(
+        terminal::confirm(format_args!("`{name}` is {permission}. Run it with {arguments}?"))?,
         "`{name}` was not run"
     );
-    Ok(())
+    Ok(question.answered_yes())
 }
 
-async fn execute(call: Call, toolbox: &Toolbox, is_raw: bool, stop: &CancellationToken) -> anyhow::Result<Ending> {
-    let runner = toolbox.runner();
-    if let Some(Offer::Script(tool)) = call.offer() {
-        runner.declare_secrets(tool.secret_names());
-    }
-    let secrets = if is_raw { Arc::new(Secrets::default()) } else { runner.secrets() };
-    let mut output = Output::new(&secrets);
-    let ending = match call {
-        Call::Script(tool, arguments) => {
-            let ending = match runner.stream(&tool, arguments, &mut output, stop).await {
-                Err(LaunchError::Output(cause)) => return Err(cause.into()),
-                ending => ending,
-            };
-            toolbox.record(tool.name.clone(), !matches!(ending, Ok(Ending::Exited(0) | Ending::Cancelled)));
-            ending?
+/// Runs the tool, and gives the status to exit with.
+async fn stream(permit: Permit, toolbox: &Toolbox, masks_secrets: bool) -> anyhow::Result<u8> {
+    // Until here, a signal ends us at once, which is right because nothing has started.
+    let (stop, signal) = runtime::stop_on_signal()?;
+    let options = StreamOptions { masks_secrets, to_terminal: io::stdout().is_terminal() };
+    let Streamed { ending, masking } = toolbox.stream(permit, options, &mut StandardStreams, &stop).await?;
+    match &masking {
+        Masking::Unchanged => {}
+        Masking::Masked => {
+            terminal::note("secrets were masked in this output; `toolbang call --raw` passes every byte")
         }
-        other => {
-            let reply = Box::pin(toolbox.run(other, Observer { cancel: stop, progress: None })).await.into_raw_reply();
-            let ending = Ending::Exited(reply.failed.into());
-            stop.run_until_cancelled(output.write_reply(reply)).await.transpose()?;
-            ending
-        }
-    };
-    let masked_any = stop.run_until_cancelled(output.finish()).await.transpose()?;
-    if masked_any == Some(true) {
-        terminal::note("secrets were masked in this output; `toolbang call --raw` passes every byte");
+        Masking::Withheld(secret) => terminal::error(format_args!(
+            "the tool has run, but its output is incomplete: it is binary and holds the secret {secret}, which masking \
+             would corrupt. Have the tool write a file, or use `toolbang call --raw`"
+        )),
     }
-    Ok(if stop.is_cancelled() { Ending::Cancelled } else { ending })
+    Ok(match ending {
+        Ending::Exited(0) if matches!(masking, Masking::Withheld(_)) => REFUSED,
+        Ending::Exited(status) => u8::try_from(status).unwrap_or(u8::MAX),
+        Ending::Signalled(signal) => status_for_signal(signal),
+        Ending::Cancelled => status_for_signal(signal.await?),
+        Ending::TimedOut(_) => {
+            terminal::error(ending);
+            TIMED_OUT
+        }
+    })
 }

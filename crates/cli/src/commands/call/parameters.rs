@@ -4,6 +4,7 @@ use anyhow::{Context, bail};
 use clap::builder::PossibleValuesParser;
 use clap::{Arg, ArgAction, Command};
 use serde_json::{Map, Value};
+use toolbang_toolbox::{Permission, Tool};
 use toolbang_tools::Header;
 use toolbang_tools::header::{Param, Scalar, ValueType};
 
@@ -74,11 +75,11 @@ fn value(name: &str, value_type: Option<&ValueType>, texts: &[&str]) -> anyhow::
 }
 
 /// The tool as a clap command, for its help and for completions.
-pub(crate) fn command(name: &str, header: &Header) -> Command {
-    let mut about = printable(&header.description).into_owned();
-    if header.destructive {
-        about += "\n\nDestructive: it asks first, or needs `toolbang call --yes`.";
-    }
+pub(crate) fn command(tool: &Tool, permission: &Permission) -> Command {
+    let (name, header) = (tool.name(), tool.header());
+    let here = if permission.is_destructive() { " It asks first, or needs `toolbang call --yes`." } else { "" };
+    let about =
+        printable(&format!("{}\n\nPermission for agents: {permission}.{here}", header.description)).into_owned();
     let variables = header
         .variables
         .iter()

@@ -5,37 +5,30 @@ use std::pin::pin;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use tokio::signal::unix::{Signal, SignalKind, signal};
+use rustix::process::Signal;
 use toolbang_agent::TurnError;
+use toolbang_tools::process::Signals;
 
 use super::screen::Screen;
 use super::session::{Input, Session};
 use crate::REFUSED;
+use crate::runtime::status_for_signal;
 
 const PROVIDER_FAILED: u8 = 3;
 const STEP_LIMIT: u8 = 4;
-const HANGUP: u8 = 128 + 1;
-const INTERRUPTED: u8 = 128 + 2;
-const TERMINATED: u8 = 128 + 15;
+const INTERRUPT: i32 = Signal::INT.as_raw();
 
 const REDRAW_INTERVAL: Duration = Duration::from_millis(100);
 
 pub(super) struct Driver {
-    interrupt: Signal,
-    terminate: Signal,
-    hangup: Signal,
+    signals: Signals,
     /// Whether a person is typing the inputs, so that a failure or Ctrl-C ends only the turn.
     is_dialogue: bool,
 }
 
 impl Driver {
     pub(super) fn new(is_dialogue: bool) -> std::io::Result<Self> {
-        Ok(Self {
-            interrupt: signal(SignalKind::interrupt())?,
-            terminate: signal(SignalKind::terminate())?,
-            hangup: signal(SignalKind::hangup())?,
-            is_dialogue,
-        })
+        Ok(Self { signals: Signals::catch()?, is_dialogue })
     }
 
     pub(super) async fn drive(mut self, session: &mut Session<'_>, inputs: impl Iterator<Item = Input>) -> ExitCode {
@@ -55,33 +48,36 @@ impl Driver {
         let handled = loop {
             tokio::select! {
                 biased;
-                status = self.next_signal(screen) => {
+                signal = self.next_signal(screen) => {
                     cancel.cancel();
-                    exit = exit.or((status != INTERRUPTED || !self.is_dialogue).then_some(status));
+                    exit = exit.or((signal != INTERRUPT || !self.is_dialogue).then(|| status_for_signal(signal)));
                 }
                 handled = &mut handling => break handled,
                 () = tokio::time::sleep(REDRAW_INTERVAL) => screen.tick(),
             }
         };
         let status = match handled {
-            _ if screen.gone.is_cancelled() => Some(0),
-            Ok(flow) => flow.is_break().then_some(0),
+            Ok(flow) => (flow.is_break() || screen.gone.is_cancelled()).then_some(0),
+            // The work is unfinished, just as if SIGPIPE had ended us.
+            Err(error)
+                if screen.gone.is_cancelled() && matches!(error.downcast_ref(), Some(TurnError::Interrupted)) =>
+            {
+                Some(status_for_signal(Signal::PIPE.as_raw()))
+            }
             Err(error) => {
                 screen.error(format_args!("{error:#}"));
-                (!self.is_dialogue).then(|| status_of(&error))
+                (!self.is_dialogue || screen.gone.is_cancelled()).then(|| status_of(&error))
             }
         };
         exit.or(status).map_or(ControlFlow::Continue(()), ControlFlow::Break)
     }
 
-    /// The exit status that stands for the next signal.
-    async fn next_signal(&mut self, screen: &Screen) -> u8 {
+    async fn next_signal(&mut self, screen: &Screen) -> i32 {
         loop {
-            tokio::select! {
-                _ = self.terminate.recv() => return TERMINATED,
-                _ = self.hangup.recv() => return HANGUP,
-                // The editor cannot be abandoned and started again. It reads Ctrl-C as a key.
-                _ = self.interrupt.recv() => if !screen.is_editing() { return INTERRUPTED },
+            let signal = self.signals.next().await;
+            // The editor cannot be abandoned and started again. It reads Ctrl-C as a key.
+            if signal != INTERRUPT || !screen.is_editing() {
+                return signal;
             }
         }
     }
@@ -91,7 +87,7 @@ fn status_of(error: &anyhow::Error) -> u8 {
     match error.downcast_ref() {
         Some(TurnError::Provider(_)) => PROVIDER_FAILED,
         Some(TurnError::StepLimit(_)) => STEP_LIMIT,
-        Some(TurnError::Interrupted) => INTERRUPTED,
+        Some(TurnError::Interrupted) => status_for_signal(INTERRUPT),
         None => REFUSED,
     }
 }

@@ -1,10 +1,10 @@
 //! Where the prompt comes from: the command line, stdin, or both.
 
-use std::io::{self, IsTerminal, Read};
+use std::io::{self, IsTerminal};
 
-use anyhow::{Context, ensure};
+use anyhow::Context;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use toolbang_tools::MAX_ARGUMENT_BYTES;
+use toolbang_tools::{MAX_ARGUMENT_BYTES, text};
 
 use crate::terminal;
 
@@ -24,12 +24,7 @@ pub(super) fn prompt(words: &str, always_wait: bool) -> anyhow::Result<String> {
         terminal::warning("nothing came on stdin within 3 s, so it is not read; pass --stdin to wait for it");
         return Ok(words.trim().to_owned());
     }
-    let mut piped = Vec::new();
-    stdin.take(MAX_ARGUMENT_BYTES as u64 + 1).read_to_end(&mut piped).context("cannot read the prompt from stdin")?;
-    ensure!(
-        piped.len() <= MAX_ARGUMENT_BYTES,
-        "stdin holds more than 16 MiB: put it in a file and name that in the prompt"
-    );
-    let piped = String::from_utf8_lossy(&piped);
-    Ok(format!("{words}\n\n{}", piped.trim_start_matches('\u{feff}')).trim().to_owned())
+    let piped = text::read_to_end(stdin, MAX_ARGUMENT_BYTES as u64)
+        .context("cannot take the prompt from stdin (put it in a file, and name that in the prompt)")?;
+    Ok(format!("{words}\n\n{}", text::decode(&piped)).trim().to_owned())
 }

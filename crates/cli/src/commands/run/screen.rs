@@ -51,7 +51,7 @@ impl Screen {
     pub(super) fn print(&self, text: impl Display) {
         let mut state = self.state();
         state.make_room();
-        self.check(&mut state, terminal::print(text));
+        self.check(&mut state, terminal::try_print(text));
     }
 
     /// Says what went wrong on stderr, and as an event if events are wanted.
@@ -89,8 +89,9 @@ impl Screen {
         self.state().is_editing
     }
 
+    /// Why stdout could not be written to, unless it is only that its reader has gone.
     pub(super) fn take_write_error(&self) -> Option<io::Error> {
-        self.state().write_error.take()
+        self.state().write_error.take().filter(|error| error.kind() != io::ErrorKind::BrokenPipe)
     }
 
     fn show(&self, state: &mut State, event: Event<'_>) {
@@ -99,13 +100,13 @@ impl Screen {
             Event::TextDelta(text) if self.format == Format::Text && !text.is_empty() => {
                 state.live.stop("");
                 state.is_mid_line = !text.ends_with('\n');
-                self.check(state, terminal::print(printable(&text.replace('\r', ""))));
+                self.check(state, terminal::try_print(printable(&text.replace('\r', ""))));
             }
             Event::Replied { text, is_answer, .. } => {
                 state.live.stop("");
                 state.make_room();
                 if self.format == Format::Plain && is_answer && !text.trim().is_empty() {
-                    self.check(state, terminal::print(format_args!("{}\n", printable(text.trim_end()))));
+                    self.check(state, terminal::try_print(format_args!("{}\n", printable(text.trim_end()))));
                 }
             }
             Event::Called(view) => {
@@ -146,7 +147,7 @@ impl State {
     fn make_room(&mut self) {
         self.live.erase();
         if std::mem::take(&mut self.is_mid_line) {
-            let _ = terminal::print('\n');
+            let _ = terminal::try_print('\n');
         }
     }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::Context;
 use toolbang_agent::{Agent, Client, Conversation, Model};
-use toolbang_mcp::Toolbox;
+use toolbang_toolbox::Toolbox;
 use toolbang_tools::output::summary;
 use toolbang_tools::{CancellationToken, Workspace};
 
@@ -77,10 +77,10 @@ impl Session<'_> {
             Some((Command::Usage, _)) => self.screen.print(slash::usage(&self.conversation)),
             Some((Command::Mcp, _)) => {
                 cancel.run_until_cancelled(toolbox.connect_all(SERVER_PATIENCE)).await;
-                self.screen.print(slash::sources(workspace, &toolbox.inventory()));
+                self.screen.print(slash::sources(workspace, &toolbox.catalog()));
             }
             Some((Command::Tools, _)) => {
-                self.screen.print(slash::tools(&self.agent.offered().await, &toolbox.inventory()));
+                self.screen.print(slash::tools(&self.agent.offered().await, &toolbox.catalog()));
             }
             Some((Command::Clear, _)) => {
                 self.conversation = Conversation::start(&conversations_folder(workspace));
@@ -115,7 +115,7 @@ impl Session<'_> {
     }
 
     async fn welcome(&mut self, cancel: &CancellationToken) -> anyhow::Result<()> {
-        let tools = terminal::count(self.toolbox.inventory().offers.len(), "tool");
+        let tools = terminal::count(self.toolbox.catalog().tools.len(), "tool");
         self.screen.print(format_args!("{BOLD}toolbang{BOLD:#} {DIM}{tools} here; /help lists the commands{DIM:#}\n"));
         if self.model.is_none() {
             return self.pick_model(cancel).await;
@@ -146,7 +146,7 @@ impl Session<'_> {
     }
 
     fn list_skills(&self) {
-        let skills = self.toolbox.skills(&self.toolbox.inventory());
+        let skills = self.toolbox.skills(&self.toolbox.catalog());
         if skills.is_empty() {
             self.screen.print("There are no skills in .agents/skills/.\n");
         }
@@ -159,8 +159,8 @@ impl Session<'_> {
     /// `request` is a skill's name, and perhaps a task to use it for.
     fn skill_prompt(&self, request: &str) -> anyhow::Result<String> {
         let (name, task) = request.split_once(char::is_whitespace).unwrap_or((request, ""));
-        let instructions = self.toolbox.skills(&self.toolbox.inventory()).get(name)?.instructions()?;
-        let instructions = self.toolbox.runner().secrets().mask(&instructions);
+        let instructions = self.toolbox.skills(&self.toolbox.catalog()).get(name)?.instructions()?;
+        let instructions = self.toolbox.secrets().mask(&instructions);
         Ok(format!("Follow the skill `{name}`:\n\n{instructions}\n\n{task}").trim_end().to_owned())
     }
 }

@@ -3,13 +3,12 @@
 use std::fmt::Write;
 
 use toolbang_agent::Conversation;
-use toolbang_mcp::{Definition, Inventory, ServerState, Source};
+use toolbang_toolbox::{Catalog, Definition, ServerState, Source};
 use toolbang_tools::output::summary;
-use toolbang_tools::{Skipped, Workspace, nearest};
+use toolbang_tools::{Diagnostic, Workspace, nearest};
 
 use super::render::one_line;
 use crate::commands::list;
-use crate::git_index;
 use crate::terminal::{BOLD, DIM, YELLOW};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -56,9 +55,9 @@ pub(super) fn help() -> String {
     text + "Ctrl-C ends the turn and keeps the conversation.\n"
 }
 
-pub(super) fn sources(workspace: &Workspace, inventory: &Inventory) -> String {
+pub(super) fn sources(workspace: &Workspace, catalog: &Catalog) -> String {
     let mut text = String::new();
-    for Source { name, kind, state, tools } in inventory.sources() {
+    for Source { name, kind, state, tools } in catalog.sources() {
         let state = match state {
             ServerState::Running => "✅ Running".to_owned(),
             ServerState::Idle => "💤 Not started".to_owned(),
@@ -70,18 +69,18 @@ pub(super) fn sources(workspace: &Workspace, inventory: &Inventory) -> String {
         let [name, state, tools] = [name, state, tools].map(|text| one_line(&text));
         let _ = writeln!(text, "{name}: {state}\n  Type: {kind}\n  Configured tools: {tools}");
     }
-    let uncommitted = git_index::uncommitted_modes(workspace, &inventory.snapshot);
-    for Skipped { path, problem } in inventory.snapshot.skipped.iter().chain(&uncommitted) {
+    let uncommitted = toolbang_check::uncommitted_modes(workspace, &catalog.scripts);
+    for Diagnostic { path, problem, .. } in catalog.scripts.skipped.iter().chain(&uncommitted) {
         let entry = format!("{}: {} (fix: {})", workspace.relative(path).display(), problem.message, problem.fix);
         let _ = writeln!(text, "{YELLOW}Skipped{YELLOW:#} {}", one_line(&entry));
     }
     text
 }
 
-pub(super) fn tools(offered: &[Definition], inventory: &Inventory) -> String {
+pub(super) fn tools(offered: &[Definition], catalog: &Catalog) -> String {
     let describe = |tool: &Definition| {
-        if let Some((offer, class)) = inventory.get(&tool.name) {
-            return list::describe(offer, *class);
+        if let Some((tool, permission)) = catalog.get(&tool.name) {
+            return list::describe(tool, permission);
         }
         let purpose = summary(tool.description.as_deref().unwrap_or_default(), 100);
         format!("{BOLD}{}{BOLD:#}  {DIM}builtin{DIM:#}\n    {purpose}\n", tool.name)

@@ -7,8 +7,8 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use toolbang_taps::sync_unasked;
-use toolbang_tools::Workspace;
-use toolbang_tools::lock::{Lock, Pin, Scope};
+use toolbang_tools::lock::{Pin, Scope};
+use toolbang_tools::{MissingTap, Taps, Workspace};
 
 use super::{short, sync};
 use crate::terminal;
@@ -58,8 +58,8 @@ pub(crate) fn keep_synced(workspace: &Arc<Workspace>) {
 }
 
 fn due(workspace: &Workspace) -> Vec<Pin> {
-    let pins = Scope::all(workspace).filter_map(|scope| Lock::read(&scope.lock_path).ok()).flat_map(|lock| lock.taps);
-    pins.filter(|pin| !pin.is_fetched(&workspace.dirs)).collect()
+    let missing = Taps::read(workspace).missing.into_iter();
+    missing.filter_map(|tap| if let MissingTap::NotFetched { pin, .. } = tap { Some(pin) } else { None }).collect()
 }
 
 /// Returns the pins that were not tried.

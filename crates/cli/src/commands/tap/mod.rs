@@ -11,8 +11,9 @@ use std::time::Duration;
 use anyhow::{anyhow, bail};
 use serde_json::{Value, json};
 use toolbang_taps::{Attendance, Cache, Fetched, Request, Update};
+use toolbang_toolbox::Toolbox;
 use toolbang_tools::lock::{Lock, Pin, Scope};
-use toolbang_tools::{Catalog, Origin, Workspace, nearest};
+use toolbang_tools::{Origin, Workspace, nearest};
 
 pub(crate) use self::due::{keep_synced, sync_due};
 use crate::terminal::{self, BOLD, DIM, YELLOW, count, printable};
@@ -78,14 +79,13 @@ enum Command {
 struct Tap {
     pin: Pin,
     scope: Scope,
-    is_global: bool,
 }
 
 pub(crate) fn run(args: &Args, workspace: &Arc<Workspace>) -> anyhow::Result<ExitCode> {
     let shown = || -> anyhow::Result<_> {
         Ok(taps(workspace, |is_global| is_global || !args.global)?
             .into_iter()
-            .filter(|tap| tap.is_global || !args.global))
+            .filter(|tap| tap.scope.is_global || !args.global))
     };
     let all_went_well = match args.command.as_ref().unwrap_or(&Command::List { json: false }) {
         Command::Add { source, reference, only, all, name } => {
@@ -106,7 +106,7 @@ pub(crate) fn run(args: &Args, workspace: &Arc<Workspace>) -> anyhow::Result<Exi
             update(workspace, &chosen(workspace, names, args.global)?, reference.as_deref(), *dry_run)?
         }
         Command::Remove { name } => {
-            for Tap { pin, scope, .. } in chosen(workspace, std::slice::from_ref(name), args.global)? {
+            for Tap { pin, scope } in chosen(workspace, std::slice::from_ref(name), args.global)? {
                 toolbang_taps::remove(workspace, &scope, &pin)?;
                 terminal::print(format_args!("Removed {}\n", pin.name))?;
             }
@@ -120,12 +120,12 @@ fn add(workspace: &Arc<Workspace>, global: bool, request: Request<'_>) -> anyhow
     let scope = if global { Scope::global(workspace) } else { Scope::project(workspace.project_root()) };
     let (pin, fetched) = toolbang_taps::add(&cache(workspace), &scope, request)?;
     warn_of_dropped_links(&fetched);
-    let snapshot = Catalog::new(workspace.clone()).snapshot();
-    for skipped in snapshot.skipped.iter().filter(|skipped| skipped.path.starts_with(&fetched.folder)) {
+    let scripts = Toolbox::new(workspace.clone()).scripts();
+    for skipped in scripts.skipped.iter().filter(|skipped| skipped.path.starts_with(&fetched.folder)) {
         let file = skipped.path.file_name().unwrap_or_default().display();
         terminal::warning(format_args!("the tap's {file} is skipped: {}", skipped.problem.message));
     }
-    let own = snapshot.tools.iter().filter(|tool| tool.layer.origin == Origin::Tap(pin.name.clone()));
+    let own = scripts.tools.iter().filter(|tool| tool.folder.origin == Origin::Tap(pin.name.clone()));
     let names: Vec<&str> = own.map(|tool| tool.name.as_str()).collect();
     let tools =
         format!("{}{}{}", count(names.len(), "tool"), if names.is_empty() { "" } else { ": " }, names.join(", "));
@@ -145,14 +145,14 @@ fn list(workspace: &Workspace, taps: &[Tap], as_json: bool) -> anyhow::Result<()
         names
     };
     if as_json {
-        let taps = taps.iter().map(|Tap { pin, is_global, .. }| {
+        let taps = taps.iter().map(|Tap { pin, scope }| {
             json!({
                 "name": pin.name,
                 "source": pin.source,
                 "ref": pin.reference,
                 "commit": pin.commit,
                 "only": pin.only,
-                "global": is_global,
+                "global": scope.is_global,
                 "fetched": pin.is_fetched(&workspace.dirs),
                 "tools": tools(pin),
             })
@@ -160,8 +160,8 @@ fn list(workspace: &Workspace, taps: &[Tap], as_json: bool) -> anyhow::Result<()
         return Ok(terminal::print_json(&json!({"taps": taps.collect::<Value>()}))?);
     }
     let mut text = String::new();
-    for Tap { pin, is_global, .. } in taps {
-        let scope = if *is_global { "  global" } else { "" };
+    for Tap { pin, scope } in taps {
+        let scope = if scope.is_global { "  global" } else { "" };
         writeln!(text, "{BOLD}{}{BOLD:#}  {}{DIM}{scope}{DIM:#}", pin.name, place(pin))?;
         match tools(pin) {
             _ if !pin.is_fetched(&workspace.dirs) => {
@@ -201,7 +201,7 @@ fn update(workspace: &Workspace, taps: &[Tap], reference: Option<&str>, dry_run:
         terminal::note("there are no taps to update here; --global updates your own");
     }
     let mut all_updated = true;
-    for Tap { pin, scope, .. } in taps {
+    for Tap { pin, scope } in taps {
         match Update::find(&cache(workspace), pin, reference) {
             Ok(update) => {
                 warn_of_dropped_links(&update.after);
@@ -221,15 +221,13 @@ fn update(workspace: &Workspace, taps: &[Tap], reference: Option<&str>, dry_run:
 
 /// Every tap, first the one that wins. A broken lock file is an error only if it `matters`, given whether it is global.
 fn taps(workspace: &Workspace, matters: impl Fn(bool) -> bool) -> anyhow::Result<Vec<Tap>> {
-    let global = Scope::global(workspace).lock_path;
     let mut taps = Vec::new();
     for scope in Scope::all(workspace) {
-        let is_global = scope.lock_path == global;
         let lock = match Lock::read(&scope.lock_path) {
-            Err(_) if !matters(is_global) => continue,
+            Err(_) if !matters(scope.is_global) => continue,
             lock => lock?,
         };
-        taps.extend(lock.taps.into_iter().map(|pin| Tap { pin, scope: scope.clone(), is_global }));
+        taps.extend(lock.taps.into_iter().map(|pin| Tap { pin, scope: scope.clone() }));
     }
     Ok(taps)
 }
@@ -237,7 +235,7 @@ fn taps(workspace: &Workspace, matters: impl Fn(bool) -> bool) -> anyhow::Result
 /// The taps of these names, or all, among the user's own or among the project's.
 fn chosen(workspace: &Workspace, names: &[String], global: bool) -> anyhow::Result<Vec<Tap>> {
     let (within, beyond): (Vec<_>, Vec<_>) =
-        taps(workspace, |is_global| is_global == global)?.into_iter().partition(|tap| tap.is_global == global);
+        taps(workspace, |is_global| is_global == global)?.into_iter().partition(|tap| tap.scope.is_global == global);
     let find = |name: &String| {
         let is_meant = |tap: &&Tap| {
             tap.pin.name == *name || tap.pin.source == *name || tap.pin.source.ends_with(&format!("/{name}"))

@@ -1,0 +1,60 @@
+//! The names that no script can take, and the tools that stand in for a large catalog: one to search it, and a runner
+//! for each permission class.
+//!
+//! Clients approve tools by name. With one runner a class, approving one never approves another.
+
+use toolbang_tools::{Header, Problem, header};
+
+use crate::Class;
+
+/// The tool that searches a large catalog.
+pub const SEARCH: &str = "search_tools";
+pub(crate) const SHELL: &str = "shell";
+
+pub(crate) const RUNNERS: [(&str, Class); 3] = [
+    ("call_readonly_tool", Class::Readonly),
+    ("call_tool", Class::Unmarked),
+    ("call_destructive_tool", Class::Destructive),
+];
+
+/// The names of built-in tools. They are kept free in every interface, so that a tool which works in one works in all.
+pub const RESERVED_NAMES: [&str; 9] =
+    [SHELL, "view", "edit", "write", "skill", SEARCH, RUNNERS[0].0, RUNNERS[1].0, RUNNERS[2].0];
+
+/// Why `name` cannot be a tool's name.
+pub fn name_problem(name: &str) -> Option<Problem> {
+    toolbang_tools::name_problem(name, &RESERVED_NAMES)
+}
+
+pub(crate) fn runner_for(class: Class) -> &'static str {
+    RUNNERS.iter().find(|(_, runs)| *runs == class).map_or("", |(name, _)| name)
+}
+
+/// The class of tool that `name` runs, if it is a runner.
+pub(crate) fn runner_class(name: &str) -> Option<Class> {
+    RUNNERS.iter().find(|(runner, _)| *runner == name).map(|&(_, class)| class)
+}
+
+pub(crate) fn search_header() -> Header {
+    header::parse(
+        "# @description Find this repository's tools by what they do. Returns the best matches with their parameters.
+         # @param *query string What you want to do, in plain words
+         # @param limit integer=5 How many tools to return, at most 50",
+    )
+    .header
+}
+
+pub(crate) fn runner_header(class: Class) -> Header {
+    let runner = runner_for(class);
+    let kind = match class {
+        Class::Readonly => "a read-only tool",
+        Class::Unmarked => "a tool",
+        Class::Destructive => "a destructive tool",
+    };
+    header::parse(&format!(
+        "# @description Run {kind} that {SEARCH} found with \"runner\": \"{runner}\".
+         # @param *name string The tool's name
+         # @param arguments object Its arguments, as its inputSchema describes them"
+    ))
+    .header
+}

@@ -1,0 +1,33 @@
+//! Why a call does not run.
+
+use toolbang_tools::{ArgumentError, Diagnostic};
+
+use crate::ServerError;
+
+/// Why a call does not run. Each message tells a model its next move.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages say it")]
+pub enum Refusal {
+    #[error("There is no tool `{name}`. {advice}")]
+    NoSuchTool { name: String, advice: String },
+    #[error("{} is not a tool: {}. Fix: {}", .0.path.display(), .0.problem.message, .0.problem.fix)]
+    NotATool(Box<Diagnostic>),
+    #[error(transparent)]
+    Server(#[from] ServerError),
+    #[error(transparent)]
+    Arguments(#[from] ArgumentError),
+    #[error("The tool did not run: the arguments are larger than 16 MiB. Send less at once.")]
+    TooLarge,
+    #[error("`{tool}` did not run: {used} is for another class of tool. Use {right}.")]
+    WrongRunner { tool: String, used: &'static str, right: &'static str },
+    #[error(
+        "`{0}` did not run: it has changed since it was listed as read-only. Call it again in a moment; if this stays, \
+         ask the user to run `toolbang trust {0}` or to restart the client."
+    )]
+    NoLongerReadonly(String),
+    #[error(
+        "`{0}` did not run: it needs permission. Call it as a tool, or write `toolbang call {0}` in the command itself. \
+         Without a terminal, the user must pass `--allow {0}`."
+    )]
+    NotAllowedInShell(String),
+}

@@ -1,0 +1,127 @@
+//! The third step: a permit is spent, and the output is shaped for a model or streamed as it is.
+
+use std::io;
+use std::sync::Arc;
+
+use serde_json::{Map, Value};
+use toolbang_tools::output::{Masking, Passthrough, printable};
+use toolbang_tools::process::{Ending, Sink, Stream, Variable};
+use toolbang_tools::{Arguments, CancellationToken, LaunchError, Observer, Reply, Secrets};
+
+use super::{Permit, Work};
+use crate::permission::ALLOW_VARIABLE;
+use crate::search::MAX_RESULTS;
+use crate::{Answer, CallRecord, ServerError, ServerTool, Toolbox};
+
+/// How to pass on output.
+#[derive(Clone, Copy, Debug)]
+pub struct StreamOptions {
+    /// Whether secrets are masked.
+    pub masks_secrets: bool,
+    /// Whether stdout is a terminal, which must not get an image, or control codes from another server.
+    pub to_terminal: bool,
+}
+
+/// How a streamed call went.
+#[derive(Debug)]
+pub struct Streamed {
+    /// How the tool ended. One that is no process counts as having exited with 0 or 1.
+    pub ending: Ending,
+    /// What became of the secrets in its output.
+    pub masking: Masking,
+}
+
+impl Toolbox {
+    /// Runs a call for a model. A script's output is cleaned, masked and cut.
+    pub async fn run(&self, Permit { call }: Permit, observer: Observer<'_>) -> Answer {
+        let tool = call.tool();
+        let answer = self.perform(call.work, observer).await;
+        if let Some(tool) = tool.filter(|_| !observer.cancel.is_cancelled()) {
+            self.record(tool.name(), answer.failed());
+        }
+        answer
+    }
+
+    /// Runs a call for a pipe, a file or a terminal. Output goes to `sink` as it comes, neither cleaned nor cut.
+    pub async fn stream(
+        &self,
+        Permit { call }: Permit,
+        options: StreamOptions,
+        sink: &mut impl Sink,
+        cancel: &CancellationToken,
+    ) -> Result<Streamed, LaunchError> {
+        let name = call.name().to_owned();
+        if let Work::Script(script, _) = &call.work {
+            self.executor.declare_secrets(script.secret_names());
+        }
+        let secrets = if options.masks_secrets { self.secrets() } else { Arc::new(Secrets::default()) };
+        let mut output = Passthrough::new(&secrets, sink);
+        let ended = match call.work {
+            Work::Script(script, arguments) => self.executor.stream(&script, arguments, &mut output, cancel).await,
+            work => {
+                let reply = Box::pin(self.perform(work, Observer { cancel, progress: None })).await.into_raw_reply();
+                let written = cancel.run_until_cancelled(write_reply(reply, options, &mut output)).await;
+                written.unwrap_or(Ok(Ending::Cancelled)).map_err(LaunchError::Output)
+            }
+        };
+        let Some(masking) = cancel.run_until_cancelled(output.finish()).await else {
+            return Ok(Streamed { ending: Ending::Cancelled, masking: Masking::Unchanged });
+        };
+        self.record(&name, !matches!(ended, Ok(Ending::Exited(0))));
+        Ok(Streamed { ending: ended?, masking: masking.map_err(LaunchError::Output)? })
+    }
+
+    pub(super) fn record(&self, tool: &str, failed: bool) {
+        self.calls_journal().append(&CallRecord { tool: tool.to_owned(), failed });
+    }
+
+    async fn perform(&self, work: Work, observer: Observer<'_>) -> Answer {
+        match work {
+            Work::Script(script, arguments) => Answer::Reply(self.executor.call(&script, arguments, observer).await),
+            Work::Server(tool, arguments) => Box::pin(self.call_server(&tool, arguments, observer)).await,
+            Work::Search(arguments) => Box::pin(self.call_search(&arguments, observer.cancel)).await,
+            Work::Shell { line, timeout, allowed } => {
+                let variables = Vec::from_iter(Variable::new(ALLOW_VARIABLE, allowed));
+                Answer::Reply(Box::pin(self.executor.shell(&line, variables, timeout, observer)).await)
+            }
+        }
+    }
+
+    async fn call_server(&self, tool: &ServerTool, arguments: Map<String, Value>, observer: Observer<'_>) -> Answer {
+        // The permit is for the server as it was declared when the tool was found.
+        let result = match self.server_of(&tool.name).filter(|server| server.declaration == tool.server) {
+            Some(server) => server.call(&tool.definition.name, arguments, observer).await,
+            None => Err(ServerError::Redeclared(tool.server.name.clone())),
+        };
+        result.map_or_else(|error| Answer::Reply(Reply::failure(error)), Answer::Server)
+    }
+
+    async fn call_search(&self, arguments: &Arguments, cancel: &CancellationToken) -> Answer {
+        let values = arguments.values();
+        let query = values.get("query").and_then(Value::as_str).unwrap_or_default().to_owned();
+        let limit = values.get("limit").and_then(Value::as_u64).and_then(|limit| usize::try_from(limit).ok());
+        let found = cancel.run_until_cancelled(self.search(query, limit.unwrap_or(1).clamp(1, MAX_RESULTS))).await;
+        found.map_or_else(|| Answer::Reply(Reply::failure(Ending::Cancelled)), Answer::Found)
+    }
+}
+
+/// Writes a result as a program would print it: a failure to stderr, and a success to a pipe exactly as it came.
+async fn write_reply(reply: Reply, options: StreamOptions, sink: &mut impl Sink) -> io::Result<Ending> {
+    let stream = if reply.failed { Stream::Stderr } else { Stream::Stdout };
+    let (bytes, left_out) = match reply.images.as_slice() {
+        [image] if reply.text.is_empty() && !options.to_terminal => (image.data.clone(), 0),
+        images if options.to_terminal || reply.failed => {
+            (format!("{}\n", printable(reply.text.trim_end())).into_bytes(), images.len())
+        }
+        images => (reply.text.into_bytes(), images.len()),
+    };
+    let note = (left_out > 0).then(|| (Stream::Stderr, format!("[images not shown: {left_out}]\n").into_bytes()));
+    for (stream, bytes) in [(stream, bytes)].into_iter().chain(note) {
+        match sink.write(stream, &bytes).await {
+            // The call has had its effect, and its status stands whether or not anyone reads the result.
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {}
+            written => written?,
+        }
+    }
+    Ok(Ending::Exited(reply.failed.into()))
+}

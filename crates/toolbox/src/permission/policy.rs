@@ -1,0 +1,96 @@
+//! Weighs a tool's own claim against the user's trust and settings. This is the only place that does.
+
+use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use toolbang_tools::{AgentsFolder, Diagnostic, Stamp, Workspace};
+
+use super::rules::Rules;
+use super::trust::{Approvals, TrustError, TrustStore};
+use super::{Class, MarkedBy, Permission};
+use crate::Tool;
+use crate::settings::Settings;
+
+/// The user's trust and the settings, as they were when loaded.
+#[derive(Debug)]
+pub struct Policy {
+    workspace: Arc<Workspace>,
+    /// What the user has vouched for.
+    pub trust: TrustStore,
+    /// The settings files.
+    pub settings: Settings,
+    /// Why the record of trust cannot be read. While it cannot, nothing is trusted.
+    pub trust_error: Option<TrustError>,
+    /// What is wrong with whole settings files, or with their `[permissions]`.
+    pub faults: Vec<Diagnostic>,
+    rules: Rules,
+    /// Each file that this was read from, or would be if it existed.
+    sources: Vec<(PathBuf, Option<Stamp>)>,
+}
+
+impl Policy {
+    /// Reads trust, and the settings of the project, the user and the `taps`.
+    pub(crate) fn load(workspace: &Arc<Workspace>, taps: &[Arc<AgentsFolder>]) -> Self {
+        // The stamps come first, so that an edit made while we read is noticed next time.
+        let stamped = |path: PathBuf| (path.clone(), Stamp::of(&path));
+        let sources = Settings::paths(workspace, taps).chain([TrustStore::path(workspace)]).map(stamped).collect();
+        let (trust, trust_error) = match TrustStore::load(workspace) {
+            Ok(trust) => (trust, None),
+            Err(error) => (TrustStore::default(), Some(error)),
+        };
+        let settings = Settings::load(workspace, &trust, taps);
+        let (rules, mut faults) = Rules::merge(&settings);
+        faults.extend(settings.broken.iter().map(|broken| broken.fault.clone()));
+        Self { workspace: workspace.clone(), trust, settings, trust_error, faults, rules, sources }
+    }
+
+    /// Whether loading again would give the same. After a read error it may not, though no file has changed.
+    pub(crate) fn is_current(&self) -> bool {
+        !matches!(self.trust_error, Some(TrustError::Io { .. }))
+            && !self.settings.broken.iter().any(|broken| broken.is_unreadable)
+            && self.sources.iter().all(|(path, stamp)| Stamp::of(path) == *stamp)
+    }
+
+    /// What the user should know about files that cannot be used.
+    pub fn notices(&self) -> impl Iterator<Item = String> {
+        let faults = self.faults.iter().map(|fault| format!("Settings not used: {fault}"));
+        self.trust_error.iter().map(ToString::to_string).chain(faults)
+    }
+
+    /// Whether `tool` runs unasked.
+    pub fn permission(&self, tool: &Tool) -> Permission {
+        self.weigh(tool, || self.trust.approvals(&self.workspace, tool))
+    }
+
+    /// What that would become if the user trusted the tool as it is now.
+    pub fn permission_once_trusted(&self, tool: &Tool) -> Permission {
+        self.weigh(tool, || Ok(Approvals { is_trusted: true, ..self.trust.approvals(&self.workspace, tool)? }))
+    }
+
+    /// The same for a tool that is not in the catalog, such as a built-in one. Settings can only tighten `own`.
+    pub fn permission_by_name(&self, name: &str, own: Permission) -> Permission {
+        self.rules.restriction(name).unwrap_or(own)
+    }
+
+    /// Looking up `approvals` may read the script, so that waits until it matters.
+    fn weigh(&self, tool: &Tool, approvals: impl FnOnce() -> io::Result<Approvals>) -> Permission {
+        let claim = tool.claim();
+        if claim == Class::Destructive {
+            let doubtful = tool.script().and_then(|script| script.header.doubtful_destructive.clone());
+            return Permission::Destructive(doubtful.map_or(MarkedBy::Itself, MarkedBy::DoubtfulTag));
+        }
+        if let Some(restriction) = self.rules.restriction(tool.name()) {
+            return restriction;
+        }
+        let Ok(Approvals { is_trusted, is_always_allowed }) = approvals() else { return Permission::Unverified };
+        match (claim == Class::Readonly, self.rules.allows(tool.name())) {
+            (true, _) if is_trusted => Permission::Readonly,
+            (_, true) if is_trusted => Permission::AllowedBySettings,
+            _ if is_always_allowed => Permission::AnsweredAlways,
+            (true, _) => Permission::UntrustedReadonly,
+            (_, true) => Permission::UntrustedAllowed,
+            _ => Permission::Unmarked,
+        }
+    }
+}

@@ -1,0 +1,261 @@
+//! Runs tools and shell commands side by side, each with the same environment, bounds and output handling.
+
+use std::collections::BTreeSet;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::Duration;
+
+use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::time::{Instant, MissedTickBehavior, interval_at};
+use tokio_util::sync::CancellationToken;
+
+use crate::header::PARAM_PREFIX;
+use crate::output::Capture;
+use crate::process::{self, Command, Ending, Job, RunError, Sink, Spawner, Stream, Variable};
+use crate::{Arguments, LaunchError, Reply, Script, Secrets, Workspace, launch};
+
+/// Further calls wait their turn. Their timeouts start when they do.
+const MAX_CONCURRENT_CALLS: u32 = 32;
+
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
+
+/// Progress is repeated this often while nothing is printed, as some clients take silence for a hang.
+const HEARTBEAT: Duration = Duration::from_secs(5);
+
+/// What we set for each call, and so never pass on from a call that started us.
+const PER_CALL_VARIABLES: [&str; 4] = ["PWD", "OCTOMIND_WORKDIR", "OCTOMIND_TOOL_NAME", "TOOLBANG_TAP_DIR"];
+
+/// News of a running call.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Progress {
+    /// The latest line of output, masked. It is empty before there is any.
+    pub line: String,
+    /// How much is done, if the tool says.
+    pub done: Option<f64>,
+    /// How much there is to do, if the tool says.
+    pub total: Option<f64>,
+}
+
+/// The caller's side of a running call.
+#[derive(Clone, Copy)]
+pub struct Observer<'a> {
+    /// Stops the call.
+    pub cancel: &'a CancellationToken,
+    /// Gets news, for a script a few times a second at most.
+    pub progress: Option<&'a (dyn Fn(Progress) + Sync)>,
+}
+
+/// Starts processes for a workspace.
+#[derive(Debug)]
+pub struct Executor {
+    workspace: Arc<Workspace>,
+    log_folder: PathBuf,
+    withheld: Vec<String>,
+    dropped: &'static [&'static str],
+    spawner: OnceLock<Spawner>,
+    known_secrets: Mutex<KnownSecrets>,
+    slots: Semaphore,
+}
+
+#[derive(Debug, Default)]
+struct KnownSecrets {
+    declared: BTreeSet<String>,
+    /// Names and values from outside the environment.
+    literal: BTreeSet<(String, String)>,
+    found: Option<Arc<Secrets>>,
+}
+
+impl Executor {
+    /// Its children inherit the environment, except for the `dropped` variables. The `withheld` ones are secrets, which
+    /// reach only a tool that declares them.
+    pub fn new(workspace: Arc<Workspace>, withheld: Vec<String>, dropped: &'static [&'static str]) -> Self {
+        let known_secrets = KnownSecrets { declared: withheld.iter().cloned().collect(), ..KnownSecrets::default() };
+        Self {
+            log_folder: workspace.dirs.data.join("logs"),
+            workspace,
+            withheld,
+            dropped,
+            spawner: OnceLock::new(),
+            known_secrets: Mutex::new(known_secrets),
+            slots: Semaphore::new(MAX_CONCURRENT_CALLS as usize),
+        }
+    }
+
+    /// Where output too long for a reply is kept.
+    pub fn log_folder(&self) -> &Path {
+        &self.log_folder
+    }
+
+    /// Masks these variables from now on, whichever call prints them.
+    pub fn declare_secrets<'a>(&self, names: impl IntoIterator<Item = &'a str>) {
+        let mut known = self.known_secrets();
+        for name in names {
+            if !known.declared.contains(name) {
+                known.declared.insert(name.to_owned());
+                known.found = None;
+            }
+        }
+    }
+
+    /// The values that are masked.
+    pub fn secrets(&self) -> Arc<Secrets> {
+        let KnownSecrets { declared, literal, found } = &mut *self.known_secrets();
+        let find = || {
+            let mut secrets = Secrets::find(&self.workspace.environment, declared);
+            for (name, value) in literal.iter() {
+                secrets.add(name, value.as_bytes());
+            }
+            Arc::new(secrets)
+        };
+        found.get_or_insert_with(find).clone()
+    }
+
+    /// Masks a value that is not in the environment from now on, as `name`.
+    pub fn declare_secret_value(&self, name: &str, value: &str) {
+        let mut known = self.known_secrets();
+        if known.literal.insert((name.to_owned(), value.to_owned())) {
+            known.found = None;
+        }
+    }
+
+    /// Runs a tool for a model.
+    pub async fn call(&self, tool: &Script, arguments: Arguments, observer: Observer<'_>) -> Reply {
+        self.declare_secrets(tool.secret_names());
+        let run = async |sink: &mut SharedCapture<'_, '_>| self.stream(tool, arguments, sink, observer.cancel).await;
+        self.capture(&tool.name, observer, run).await
+    }
+
+    /// Runs a command line for a model, in bash or else `sh`, in the working directory, with more `variables`.
+    pub async fn shell(
+        &self,
+        line: &str,
+        variables: Vec<Variable>,
+        timeout: Duration,
+        observer: Observer<'_>,
+    ) -> Reply {
+        let Workspace { cwd, environment, .. } = &*self.workspace;
+        let shell = environment.find_program("bash", Path::new("/")).unwrap_or_else(|| "/bin/sh".into());
+        let argv = vec![shell.clone().into(), "-c".into(), line.into()];
+        let job = Job { command: Command { argv, cwd: cwd.clone(), variables }, stdin: Vec::new(), timeout };
+        let run = async |sink: &mut SharedCapture<'_, '_>| {
+            let Some(_slot) = self.slot(observer.cancel).await else { return Ok(Ending::Cancelled) };
+            process::run(job, self.spawner(), sink, observer.cancel).await.map_err(|cause| {
+                format!("{} did not run the command: {cause}. If it is very long, write it to a file.", shell.display())
+            })
+        };
+        self.capture("shell", observer, run).await
+    }
+
+    /// Runs a tool and passes on its output untouched.
+    pub async fn stream(
+        &self,
+        tool: &Script,
+        arguments: Arguments,
+        sink: &mut impl Sink,
+        cancel: &CancellationToken,
+    ) -> Result<Ending, LaunchError> {
+        let Some(_slot) = self.slot(cancel).await else { return Ok(Ending::Cancelled) };
+        // The caller decided on the script as it was read. A question or a queue may have taken long since.
+        if !tool.is_current() {
+            return Err(LaunchError::Changed { tool: tool.name.clone() });
+        }
+        let environment = &self.workspace.environment;
+        let mut job = launch::job(tool, arguments, environment)?;
+        let claimed =
+            self.withheld.iter().filter(|&name| tool.header.variables.iter().any(|known| known.name == *name));
+        job.command.variables.extend(claimed.filter_map(|name| Variable::new(name, environment.get(name)?)));
+        process::run(job, self.spawner(), sink, cancel).await.map_err(|error| match error {
+            RunError::Start(cause) => launch::diagnose(tool, cause, environment),
+            RunError::Output(cause) => LaunchError::Output(cause),
+        })
+    }
+
+    /// Cleans, masks and cuts `text` as if the tool called `label` had printed it.
+    pub fn shape(&self, label: &str, text: &str) -> String {
+        let secrets = self.secrets();
+        let mut capture = Capture::new(&secrets, &self.log_folder, label);
+        capture.push(Stream::Stdout, text.as_bytes());
+        capture.finish(Ending::Exited(0)).text
+    }
+
+    /// Waits until nothing is running.
+    pub async fn idle(&self) {
+        drop(self.slots.acquire_many(MAX_CONCURRENT_CALLS).await);
+    }
+
+    /// Waits for a turn to run, unless the call is cancelled first.
+    async fn slot(&self, cancel: &CancellationToken) -> Option<SemaphorePermit<'_>> {
+        cancel.run_until_cancelled(self.slots.acquire()).await?.ok()
+    }
+
+    async fn capture<E: std::fmt::Display>(
+        &self,
+        label: &str,
+        observer: Observer<'_>,
+        run: impl AsyncFnOnce(&mut SharedCapture<'_, '_>) -> Result<Ending, E>,
+    ) -> Reply {
+        let secrets = self.secrets();
+        let capture = Mutex::new(Capture::new(&secrets, &self.log_folder, label));
+        let mut sink = SharedCapture(&capture);
+        let ended = tokio::select! {
+            biased;
+            ended = run(&mut sink) => ended,
+            never = report_progress(&capture, observer.progress) => match never {},
+        };
+        match ended {
+            Ok(ending) => capture.into_inner().unwrap_or_else(PoisonError::into_inner).finish(ending),
+            Err(error) => Reply::failure(error),
+        }
+    }
+
+    /// What starts every child, with the variables that they all get.
+    pub fn spawner(&self) -> &Spawner {
+        self.spawner.get_or_init(|| {
+            let environment = &self.workspace.environment;
+            let passed_on = environment.iter().filter(|(name, _)| {
+                let mut dropped = PER_CALL_VARIABLES
+                    .iter()
+                    .chain(self.dropped)
+                    .copied()
+                    .chain(self.withheld.iter().map(String::as_str));
+                !name.as_encoded_bytes().starts_with(PARAM_PREFIX.as_bytes())
+                    && !dropped.any(|dropped| *name == dropped)
+            });
+            Spawner::new(passed_on.filter_map(|(name, value)| Variable::new(name, value)).collect())
+        })
+    }
+
+    fn known_secrets(&self) -> MutexGuard<'_, KnownSecrets> {
+        self.known_secrets.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// A capture that progress reports can look into while it fills.
+struct SharedCapture<'a, 'b>(&'a Mutex<Capture<'b>>);
+
+impl Sink for SharedCapture<'_, '_> {
+    fn write(&mut self, stream: Stream, bytes: &[u8]) -> impl Future<Output = io::Result<()>> + Send {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).push(stream, bytes);
+        std::future::ready(Ok(()))
+    }
+}
+
+async fn report_progress(
+    capture: &Mutex<Capture<'_>>,
+    report: Option<&(dyn Fn(Progress) + Sync)>,
+) -> std::convert::Infallible {
+    let Some(report) = report else { return std::future::pending().await };
+    let (mut reported, mut reported_at) = (String::new(), Instant::now());
+    // The first look comes early, so that a short tool is heard from too.
+    let mut ticks = interval_at(reported_at + PROGRESS_INTERVAL / 8, PROGRESS_INTERVAL);
+    ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    loop {
+        ticks.tick().await;
+        let line = capture.lock().unwrap_or_else(PoisonError::into_inner).latest_line().unwrap_or_default();
+        if line != reported || reported_at.elapsed() >= HEARTBEAT {
+            report(Progress { line: line.clone(), ..Progress::default() });
+            (reported, reported_at) = (line, Instant::now());
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! Masks output on its way to a pipe or a file, where every other byte has to arrive as it was written.
+//!
+//! A mask in text is plain to see. In an archive or an image it would shift every later byte, and nobody would notice
+//! until the file was needed. So binary output stops where a mask would have to go, and the call fails.
+
+use std::io;
+
+use super::Masker;
+use crate::Secrets;
+use crate::process::{Sink, Stream};
+
+/// What masking did to a call's output.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Masking {
+    /// Every byte was passed on.
+    Unchanged,
+    /// Secrets in text were replaced.
+    Masked,
+    /// Stdout is binary and holds the secret of this name, so it was not passed on whole.
+    Withheld(String),
+}
+
+/// A [`Sink`] that masks both streams before it hands them to another.
+pub struct Passthrough<'a, S> {
+    sink: &'a mut S,
+    maskers: [Masker<'a>; 2],
+    buffer: Vec<u8>,
+    stdout: Content,
+}
+
+/// What a stream has shown itself to be so far.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Content {
+    Empty,
+    Text,
+    Binary,
+}
+
+impl<'a, S: Sink> Passthrough<'a, S> {
+    /// Passes output on to `sink`.
+    pub fn new(secrets: &'a Secrets, sink: &'a mut S) -> Self {
+        Self { sink, maskers: [Masker::new(secrets), Masker::new(secrets)], buffer: Vec::new(), stdout: Content::Empty }
+    }
+
+    /// Writes what was held back in case it was the start of a secret.
+    pub async fn finish(mut self) -> io::Result<Masking> {
+        for stream in [Stream::Stdout, Stream::Stderr] {
+            self.maskers[stream as usize].finish(&mut self.buffer);
+            match self.flush(stream).await {
+                Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {}
+                flushed => flushed?,
+            }
+        }
+        Ok(match self.secret_in_binary() {
+            Some(name) => Masking::Withheld(name.to_owned()),
+            None if self.maskers.iter().any(|masker| masker.first_masked().is_some()) => Masking::Masked,
+            None => Masking::Unchanged,
+        })
+    }
+
+    fn secret_in_binary(&self) -> Option<&'a str> {
+        self.maskers[Stream::Stdout as usize].first_masked().filter(|_| self.stdout == Content::Binary)
+    }
+
+    /// Withheld output is dropped rather than refused, so that the script is not stopped halfway through its work.
+    async fn flush(&mut self, stream: Stream) -> io::Result<()> {
+        let is_withheld = stream == Stream::Stdout && self.secret_in_binary().is_some();
+        let written =
+            if is_withheld || self.buffer.is_empty() { Ok(()) } else { self.sink.write(stream, &self.buffer).await };
+        self.buffer.clear();
+        written
+    }
+}
+
+impl<S: Sink> Sink for Passthrough<'_, S> {
+    async fn write(&mut self, stream: Stream, bytes: &[u8]) -> io::Result<()> {
+        if stream == Stream::Stdout {
+            self.stdout = self.stdout.after(bytes);
+        }
+        self.maskers[stream as usize].push(bytes, &mut self.buffer);
+        self.flush(stream).await
+    }
+}
+
+impl Content {
+    /// Binary formats hold control bytes that text does not, or start with a byte that no UTF-8 character starts with.
+    fn after(self, bytes: &[u8]) -> Self {
+        // Without an early exit, the compiler checks many bytes at once.
+        let has_controls = || bytes.iter().fold(false, |found, byte| found | matches!(byte, 0..=6 | 0x0e..=0x1a));
+        match (self, bytes.first()) {
+            (Self::Binary, _) | (_, None) => self,
+            (Self::Empty, Some(0x80..=0xc1 | 0xf5..)) => Self::Binary,
+            _ if has_controls() => Self::Binary,
+            _ => Self::Text,
+        }
+    }
+}
