@@ -10,10 +10,10 @@ use std::path::{Path, PathBuf};
 use crate::model::{WEIGHTS, checksum};
 use crate::vector::Vector;
 
-/// Opens every file and goes into every name. Change it when the same passages would give another vector.
+/// The header of every file, also hashed into its name. Change it when the same passages would give another vector.
 const FORMAT: &str = "toolbang vector 1\n";
 
-/// Names the vector of some passages under this model and format.
+/// A vector's file name: the checksum of the format, the model and the passages.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Key(String);
 
@@ -38,9 +38,9 @@ impl Cache {
 
     pub(crate) fn write(&self, key: &Key, vector: &Vector) -> io::Result<()> {
         fs::create_dir_all(&self.folder)?;
-        let mut draft = tempfile::NamedTempFile::new_in(&self.folder)?;
-        draft.write_all(&[FORMAT.as_bytes(), &vector.to_bytes()].concat())?;
-        draft.persist(self.folder.join(&key.0))?;
+        let mut temporary = tempfile::NamedTempFile::new_in(&self.folder)?;
+        temporary.write_all(&[FORMAT.as_bytes(), &vector.to_bytes()].concat())?;
+        temporary.persist(self.folder.join(&key.0))?;
         Ok(())
     }
 

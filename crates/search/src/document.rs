@@ -1,4 +1,4 @@
-//! What search knows of a tool.
+//! The parts of a tool that are searched.
 
 /// The searchable text of one tool.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

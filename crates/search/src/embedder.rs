@@ -10,11 +10,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 use crate::cache::{Cache, Key};
 use crate::encoder::Encoder;
 use crate::vector::Vector;
-use crate::{Document, Error, model, prose};
+use crate::{Document, Error, model, model_input};
 
-/// Three times the largest catalog that we measure; 47 MB of vectors.
+/// How many vectors are kept on disk: 47 MB, enough for three catalogs of 10,000 tools.
 const CACHE_CAPACITY: usize = 30_000;
-/// Leaves the rest of a large machine to the user's builds.
+/// A limit on embedding threads, to leave the rest of a large machine to the user's builds.
 const MAX_THREADS: usize = 4;
 
 pub(crate) struct Embedder {
@@ -26,12 +26,12 @@ pub(crate) struct Embedder {
 #[derive(Default)]
 struct Loaded {
     encoder: Option<Arc<Encoder>>,
-    /// Those of the documents that were embedded last.
+    /// The vectors of the most recent catalog, so that an edit need not read them from disk again.
     vectors: HashMap<Key, Arc<Vector>>,
 }
 
 /// The vectors of one list of documents.
-pub(crate) struct Embedding {
+pub(crate) struct DocumentVectors {
     encoder: Arc<Encoder>,
     vectors: Vec<Arc<Vector>>,
 }
@@ -45,7 +45,7 @@ impl Embedder {
         model::is_installed(&self.folder)
     }
 
-    pub(crate) fn embed(&self, documents: &[Document]) -> Result<Embedding, Error> {
+    pub(crate) fn embed(&self, documents: &[Document]) -> Result<DocumentVectors, Error> {
         let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
         let encoder = match &loaded.encoder {
             Some(encoder) => Arc::clone(encoder),
@@ -54,7 +54,7 @@ impl Embedder {
         let cache = Cache::under(&self.folder);
         let mut vectors = HashMap::with_capacity(documents.len());
         let (mut keys, mut missing) = (Vec::new(), Vec::new());
-        for passages in documents.iter().map(prose::passages) {
+        for passages in documents.iter().map(model_input::passages) {
             let key = Key::of(&passages);
             match loaded.vectors.get(&key).cloned().or_else(|| cache.read(&key).map(Arc::new)) {
                 Some(vector) => drop(vectors.insert(key.clone(), vector)),
@@ -68,9 +68,10 @@ impl Embedder {
                 tracing::debug!("cannot prune the search vectors in {}: {error}", self.folder.display());
             }
         }
-        let embedding = Embedding { encoder, vectors: keys.iter().map(|key| Arc::clone(&vectors[key])).collect() };
+        let document_vectors =
+            DocumentVectors { encoder, vectors: keys.iter().map(|key| Arc::clone(&vectors[key])).collect() };
         loaded.vectors = vectors;
-        Ok(embedding)
+        Ok(document_vectors)
     }
 }
 
@@ -80,16 +81,16 @@ fn compute_all(
     cache: &Cache,
 ) -> Result<Vec<(Key, Arc<Vector>)>, Error> {
     let threads = std::thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS);
-    let compute_share = |share: &[(Key, Vec<String>)]| -> Vec<_> {
-        let encoder = encoder.sibling();
-        share
+    let compute_chunk = |chunk: &[(Key, Vec<String>)]| -> Vec<_> {
+        let encoder = encoder.for_another_thread();
+        chunk
             .iter()
             .map(|(key, passages)| Ok((key.clone(), Arc::new(compute(&encoder, passages, cache, key)?))))
             .collect()
     };
     std::thread::scope(|scope| {
-        let shares = missing.chunks(missing.len().div_ceil(threads));
-        let workers: Vec<_> = shares.map(|share| scope.spawn(move || compute_share(share))).collect();
+        let chunks = missing.chunks(missing.len().div_ceil(threads));
+        let workers: Vec<_> = chunks.map(|chunk| scope.spawn(move || compute_chunk(chunk))).collect();
         workers
             .into_iter()
             .flat_map(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
@@ -103,19 +104,19 @@ fn compute(encoder: &Encoder, passages: &[String], cache: &Cache, key: &Key) -> 
         return Ok(vector);
     }
     let parts =
-        passages.iter().map(|passage| encoder.encode(passage, prose::emphasis)).collect::<Result<Vec<_>, _>>()?;
+        passages.iter().map(|passage| encoder.encode(passage, model_input::emphasis)).collect::<Result<Vec<_>, _>>()?;
     let vector = Vector::mean(parts.iter().map(|part| (part.values(), 1.0)));
-    // A read-only or full disk costs time at the next start, and nothing now.
+    // A read-only or full disk is not an error: the vector is computed again at the next start.
     if let Err(error) = cache.write(key, &vector) {
         tracing::debug!("cannot cache a search vector: {error}");
     }
     Ok(vector)
 }
 
-impl Embedding {
+impl DocumentVectors {
     /// How close each document is to `query` in meaning, from -1 to 1.
     pub(crate) fn similarities(&self, query: &str) -> Result<Vec<f32>, Error> {
-        let query = self.encoder.encode(&prose::readable(query), |_| 1.0)?;
+        let query = self.encoder.encode(&model_input::to_ascii(query), |_| 1.0)?;
         Ok(self.vectors.iter().map(|vector| vector.similarity(&query)).collect())
     }
 }

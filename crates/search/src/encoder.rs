@@ -1,4 +1,4 @@
-//! Runs the embedding model in this process: readable text in, a [`Vector`] out.
+//! Runs the embedding model in this process to turn a text into a [`Vector`].
 
 use std::path::Path;
 use std::sync::Arc;
@@ -11,22 +11,22 @@ use crate::Error;
 use crate::model::{VOCABULARY, WEIGHTS};
 use crate::vector::Vector;
 
-/// The length that the model was trained on. What follows is left to keywords.
+/// The length that the model was trained on. The rest of a longer text is matched by keywords only.
 const MAX_TOKENS: usize = 128;
 const START_TOKEN: u32 = 101;
 const END_TOKEN: u32 = 102;
 
-type Failure = Box<dyn std::error::Error>;
+type AnyError = Box<dyn std::error::Error>;
 
 pub(crate) struct Encoder {
     network: Arc<rten::Model>,
     word_pieces: Arc<WordPiece>,
-    /// Texts are short, so more threads pay between texts and not within one.
-    thread: Arc<ThreadPool>,
+    /// Has one thread. Texts are short, so running several at once is faster than splitting one across threads.
+    thread_pool: Arc<ThreadPool>,
 }
 
 impl Encoder {
-    /// Loads the model that is installed in `folder`, after checking every byte of it.
+    /// Loads the model that is installed in `folder`, after verifying its checksums.
     pub(crate) fn load(folder: &Path) -> Result<Self, Error> {
         let vocabulary = VOCABULARY.read_installed(folder)?;
         let ids = String::from_utf8_lossy(&vocabulary).lines().map(str::to_owned).zip(0..).collect();
@@ -62,27 +62,27 @@ impl Encoder {
         Ok(Self::on_own_thread(Arc::new(network), Arc::new(word_pieces)))
     }
 
-    /// An encoder that shares the loaded model and can run beside this one.
-    pub(crate) fn sibling(&self) -> Self {
+    /// An encoder that shares the loaded model and has a thread of its own, so that both can run at once.
+    pub(crate) fn for_another_thread(&self) -> Self {
         Self::on_own_thread(Arc::clone(&self.network), Arc::clone(&self.word_pieces))
     }
 
     fn on_own_thread(network: Arc<rten::Model>, word_pieces: Arc<WordPiece>) -> Self {
-        Self { network, word_pieces, thread: Arc::new(ThreadPool::with_num_threads(1)) }
+        Self { network, word_pieces, thread_pool: Arc::new(ThreadPool::with_num_threads(1)) }
     }
 
     /// The mean of the text's tokens in their context, each weighted by the `emphasis` of its spelling.
     ///
-    /// Each text runs alone: in a batch, quantisation would make its vector depend on its neighbours.
+    /// Each text runs alone: in a batch, quantisation would make its vector depend on the other texts.
     pub(crate) fn encode(&self, text: &str, emphasis: impl Fn(&str) -> f32) -> Result<Vector, Error> {
-        let failed = |error: Failure| Error::Inference(error.to_string());
+        let failed = |error: AnyError| Error::Inference(error.to_string());
         let tokens = self.tokens(text).map_err(failed)?;
         let states = self.run(&tokens).map_err(failed)?;
         let weights = tokens.iter().map(|&id| emphasis(&self.word_pieces.get_token_str(id).unwrap_or_default()));
         Ok(Vector::mean(states.as_chunks().0.iter().zip(weights)))
     }
 
-    fn tokens(&self, text: &str) -> Result<Vec<u32>, Failure> {
+    fn tokens(&self, text: &str) -> Result<Vec<u32>, AnyError> {
         let mut tokens = vec![START_TOKEN];
         for word in Bert::new().pre_tokenize(text)? {
             self.word_pieces.encode_with_offsets(word, &mut |_, id| tokens.push(id))?;
@@ -95,10 +95,10 @@ impl Encoder {
         Ok(tokens)
     }
 
-    /// One row of numbers for each token.
-    fn run(&self, tokens: &[u32]) -> Result<Vec<f32>, Failure> {
+    /// The model's output vector for each token, one after another.
+    fn run(&self, tokens: &[u32]) -> Result<Vec<f32>, AnyError> {
         let count = tokens.len();
-        let input = |name, values: Vec<i32>| -> Result<_, Failure> {
+        let input = |name, values: Vec<i32>| -> Result<_, AnyError> {
             Ok((self.network.node_id(name)?, Value::from_shape([1, count], values)?.into()))
         };
         let inputs = vec![
@@ -106,7 +106,7 @@ impl Encoder {
             input("attention_mask", vec![1; count])?,
             input("token_type_ids", vec![0; count])?,
         ];
-        let options = RunOptions::default().with_thread_pool(Some(Arc::clone(&self.thread)));
+        let options = RunOptions::default().with_thread_pool(Some(Arc::clone(&self.thread_pool)));
         let [states] = self.network.run_n(inputs, [self.network.node_id("last_hidden_state")?], Some(options))?;
         let (_, states) = states.into_shape_vec::<f32, 3>()?;
         Ok(states)

@@ -7,17 +7,17 @@ use std::path::PathBuf;
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// A file of the installed model is missing, unreadable or changed.
-    #[error("the search model is damaged: {} {flaw}; run `toolbang search --download-model` to repair it", path.display())]
+    #[error("the search model is damaged: {} {reason}; run `toolbang search --download-model` to repair it", path.display())]
     Damaged {
         /// The file.
         path: PathBuf,
         /// What is wrong with it.
-        flaw: Flaw,
+        reason: FileError,
     },
     /// An intact model did not run.
     #[error("the search model failed to run: {0}")]
     Inference(String),
-    /// The hub gave no file, or not the pinned one.
+    /// The download failed, or its content was not the pinned file.
     #[error("cannot download {file}")]
     Download {
         /// The file's path in the model's repository.
@@ -26,12 +26,12 @@ pub enum Error {
         source: Box<dyn std::error::Error + Send + Sync>,
     },
     /// The folder to install from does not hold the pinned model.
-    #[error("{} {flaw}; the folder must hold {needed}", path.display())]
+    #[error("{} {reason}; the folder must hold {needed}", path.display())]
     NotTheModel {
         /// The file that was looked for.
         path: PathBuf,
         /// What is wrong with it.
-        flaw: Flaw,
+        reason: FileError,
         /// The files to put there, and where they come from.
         needed: String,
     },
@@ -40,15 +40,15 @@ pub enum Error {
     Write {
         /// The file.
         path: PathBuf,
-        /// The system's answer.
+        /// The operating system's error.
         reason: io::Error,
     },
 }
 
 /// How a file differs from the pinned one.
 #[derive(Debug, thiserror::Error)]
-pub enum Flaw {
-    /// It is missing or closed to us.
+pub enum FileError {
+    /// It is missing, or reading it failed.
     #[error("cannot be read ({0})")]
     Unreadable(io::Error),
     /// It is cut short, or another file.

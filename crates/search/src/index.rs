@@ -3,26 +3,26 @@
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use crate::embedder::{Embedder, Embedding};
-use crate::keywords::Keywords;
-use crate::statistics::standardized;
-use crate::{Document, Error, prose};
+use crate::embedder::{DocumentVectors, Embedder};
+use crate::keywords::KeywordIndex;
+use crate::statistics::z_scores;
+use crate::{Document, Error, model_input};
 
 /// How much of a query is read. A request of several paragraphs fits.
 const MAX_QUERY_BYTES: usize = 4096;
-/// The weight of keywords, where meaning has one.
+/// The weight of the keyword score, relative to the model's.
 const KEYWORD_WEIGHT: f32 = 0.3;
-/// Below this, a document that shares no word with the query has nothing to do with it.
+/// A document that shares no word with the query is left out if its cosine similarity is below this.
 const MIN_SIMILARITY: f32 = 0.1;
 
 /// A fixed list of documents that can be searched from any thread.
 ///
-/// Making one costs nothing: the work is done by [`prepare`](Self::prepare) or by the first search.
+/// Creating an index is cheap: the work is done by [`prepare`](Self::prepare) or by the first search.
 pub struct Index {
     documents: Vec<Document>,
-    keywords: OnceLock<Keywords>,
+    keywords: OnceLock<KeywordIndex>,
     embedder: Arc<Embedder>,
-    embedding: OnceLock<Embedding>,
+    vectors: OnceLock<DocumentVectors>,
 }
 
 /// The answer to a query.
@@ -47,23 +47,23 @@ impl Index {
     }
 
     fn with_embedder(documents: Vec<Document>, embedder: Arc<Embedder>) -> Self {
-        Self { documents, keywords: OnceLock::new(), embedder, embedding: OnceLock::new() }
+        Self { documents, keywords: OnceLock::new(), embedder, vectors: OnceLock::new() }
     }
 
     /// Whether a search would use the model, and so may block for long. Costs one `stat` at most.
     pub fn uses_model(&self) -> bool {
-        self.embedding.get().is_some() || self.embedder.has_model()
+        self.vectors.get().is_some() || self.embedder.has_model()
     }
 
     /// Does the work of the first search ahead of time. With a model and uncached documents, this blocks for seconds.
     ///
-    /// The process may exit at any moment of it: finished vectors stay cached.
+    /// The process may exit before this returns, and the vectors finished by then stay cached.
     pub fn prepare(&self) -> Result<(), Error> {
         self.keywords();
-        if self.uses_model() { self.embedding().map(drop) } else { Ok(()) }
+        if self.uses_model() { self.vectors().map(drop) } else { Ok(()) }
     }
 
-    /// The best `limit` documents for `query`. One that it names exactly comes first, and ties go by name.
+    /// The best `limit` documents for `query`. One whose name is the query comes first, and ties go by name.
     ///
     /// Waits for a [`prepare`](Self::prepare) that is under way.
     pub fn search(&self, query: &str, limit: usize) -> Ranking {
@@ -78,28 +78,28 @@ impl Index {
         Ranking { positions: self.best(query, scores, limit), model_error }
     }
 
-    fn keywords(&self) -> &Keywords {
-        self.keywords.get_or_init(|| Keywords::new(&self.documents))
+    fn keywords(&self) -> &KeywordIndex {
+        self.keywords.get_or_init(|| KeywordIndex::new(&self.documents))
     }
 
-    fn embedding(&self) -> Result<&Embedding, Error> {
-        if let Some(embedding) = self.embedding.get() {
-            return Ok(embedding);
+    fn vectors(&self) -> Result<&DocumentVectors, Error> {
+        if let Some(vectors) = self.vectors.get() {
+            return Ok(vectors);
         }
-        let embedding = self.embedder.embed(&self.documents)?;
-        Ok(self.embedding.get_or_init(|| embedding))
+        let vectors = self.embedder.embed(&self.documents)?;
+        Ok(self.vectors.get_or_init(|| vectors))
     }
 
     /// A score for each document that matches; `None` if there is no model, or nothing in the query that it can read.
     fn hybrid_scores(&self, query: &str, keyword_scores: &[f32]) -> Result<Option<Vec<Option<f32>>>, Error> {
-        let confidence = prose::readable_share(query);
-        if confidence == 0.0 || !self.uses_model() {
+        let model_weight = model_input::latin_share(query);
+        if model_weight == 0.0 || !self.uses_model() {
             return Ok(None);
         }
-        let similarities = self.embedding()?.similarities(query)?;
-        let blended = standardized(&similarities)
-            .zip(standardized(keyword_scores))
-            .map(|(meaning, keywords)| confidence * meaning + KEYWORD_WEIGHT * keywords);
+        let similarities = self.vectors()?.similarities(query)?;
+        let blended = z_scores(&similarities)
+            .zip(z_scores(keyword_scores))
+            .map(|(meaning, keywords)| model_weight * meaning + KEYWORD_WEIGHT * keywords);
         let matches = similarities
             .iter()
             .zip(keyword_scores)
@@ -127,7 +127,7 @@ impl Index {
     }
 }
 
-/// Whether the two differ only in letter case and in what stands between their words.
+/// Whether the two differ only in letter case and in whether `-`, `_` or a space separates their words.
 fn is_same_name(name: &str, query: &str) -> bool {
     let fold = |byte: u8| if matches!(byte, b'-' | b' ') { b'_' } else { byte.to_ascii_lowercase() };
     name.len() == query.len() && name.bytes().map(fold).eq(query.bytes().map(fold))

@@ -12,7 +12,7 @@ use crate::model::{FILES, MODEL_REPOSITORY, ModelFile, REVISION, model_folder};
 
 /// The address of Hugging Face.
 pub const DEFAULT_HUB: &str = "https://huggingface.co";
-/// A slow line may take as long as it needs; a silent one may not.
+/// A download fails after this long without data. It has no overall time limit, so a slow connection still works.
 const STALL_TIMEOUT: Duration = Duration::from_mins(1);
 
 /// How far a download has come, in bytes.
@@ -57,7 +57,7 @@ async fn download(
     folder: &Path,
     mut on_progress: impl FnMut(Progress),
 ) -> Result<Installation, Error> {
-    let wanted = lacking(files, folder);
+    let wanted = missing_or_damaged(files, folder);
     let mut progress = Progress { done: 0, total: wanted.iter().map(|file| file.size).sum() };
     for file in &wanted {
         let url = format!("{}/{MODEL_REPOSITORY}/resolve/{REVISION}/{}", hub.trim_end_matches('/'), file.path);
@@ -88,26 +88,26 @@ async fn fetch(
         }
         on_received(chunk.len() as u64);
     }
-    file.check(&bytes).map_err(|flaw| format!("what the server sent {flaw}"))?;
+    file.check(&bytes).map_err(|reason| format!("what the server sent {reason}"))?;
     Ok(bytes)
 }
 
 fn copy(source: &Path, files: &[ModelFile], folder: &Path) -> Result<Installation, Error> {
-    let wanted = lacking(files, folder);
+    let wanted = missing_or_damaged(files, folder);
     for file in &wanted {
         let nested = source.join(file.path);
         let path = if nested.exists() { nested } else { source.join(file.name()) };
-        let bytes = file.read(&path).map_err(|flaw| {
+        let bytes = file.read(&path).map_err(|reason| {
             let names = files.iter().map(|file| file.path).collect::<Vec<_>>().join(" and ");
             let needed = format!("{names} from {DEFAULT_HUB}/{MODEL_REPOSITORY}/tree/{REVISION}");
-            Error::NotTheModel { path, flaw, needed }
+            Error::NotTheModel { path, reason, needed }
         })?;
         store(file, &bytes, folder)?;
     }
     Ok(outcome(&wanted))
 }
 
-fn lacking<'a>(files: &'a [ModelFile], folder: &Path) -> Vec<&'a ModelFile> {
+fn missing_or_damaged<'a>(files: &'a [ModelFile], folder: &Path) -> Vec<&'a ModelFile> {
     files.iter().filter(|file| file.read_installed(folder).is_err()).collect()
 }
 
@@ -119,10 +119,10 @@ fn store(file: &ModelFile, bytes: &[u8], folder: &Path) -> Result<(), Error> {
     let path = file.installed_path(folder);
     let write = || -> io::Result<()> {
         std::fs::create_dir_all(model_folder(folder))?;
-        let mut draft = tempfile::NamedTempFile::new_in(model_folder(folder))?;
-        draft.write_all(bytes)?;
-        draft.as_file().sync_all()?;
-        draft.persist(&path)?;
+        let mut temporary = tempfile::NamedTempFile::new_in(model_folder(folder))?;
+        temporary.write_all(bytes)?;
+        temporary.as_file().sync_all()?;
+        temporary.persist(&path)?;
         Ok(())
     };
     write().map_err(|reason| Error::Write { path, reason })

@@ -7,35 +7,37 @@ use std::collections::HashMap;
 use std::hash::Hash;
 
 use crate::Document;
-use crate::spelling::Spelling;
-use crate::statistics::real;
-use crate::words::{plain, runs, terms};
+use crate::fuzzy::FuzzyIndex;
+use crate::statistics::to_f32;
+use crate::words::{alphanumeric_runs, normalize, terms};
 
-const SATURATION: f32 = 1.2;
-const LENGTH_PENALTY: f32 = 0.5;
-/// Name, description, parameters.
+/// The lower this is, the sooner repeats of a term stop raising the score.
+const BM25_K1: f32 = 1.2;
+/// How much a term counts for less in a longer field, from zero to one.
+const BM25_B: f32 = 0.5;
+/// The weights of the name, the description and the parameters.
 const FIELD_WEIGHTS: [f32; 3] = [2.0, 1.0, 0.5];
-const NEAR_TERM_WEIGHT: f32 = 0.6;
+const FUZZY_WEIGHT: f32 = 0.6;
 const PAIR_WEIGHT: f32 = 0.25;
 
-/// The terms of each field of a document, in order, by number.
+/// The term ids in each field of a document, in the order of the text.
 type Fields = [Vec<usize>; 3];
 
-pub(crate) struct Keywords {
+pub(crate) struct KeywordIndex {
     documents: usize,
     term_ids: HashMap<String, usize>,
     term_postings: Vec<Postings>,
     pair_ids: HashMap<[usize; 2], usize>,
     pair_postings: Vec<Postings>,
-    spelling: Spelling,
+    fuzzy: FuzzyIndex,
 }
 
-impl Keywords {
+impl KeywordIndex {
     pub(crate) fn new(documents: &[Document]) -> Self {
         let mut vocabulary = Vocabulary::default();
         let terms: Vec<Fields> = documents.iter().map(|document| vocabulary.fields(document)).collect();
         let mut pair_ids = HashMap::new();
-        let mut pairs_in = |field: &[usize]| field.array_windows().map(|&pair| number(&mut pair_ids, pair)).collect();
+        let mut pairs_in = |field: &[usize]| field.array_windows().map(|&pair| intern(&mut pair_ids, pair)).collect();
         let pairs: Vec<Fields> = terms.iter().map(|fields| fields.each_ref().map(|field| pairs_in(field))).collect();
 
         let mut spellings = vec![String::new(); vocabulary.ids.len()];
@@ -44,25 +46,25 @@ impl Keywords {
         }
         Self {
             documents: documents.len(),
-            term_postings: invert(&terms, vocabulary.ids.len()),
+            term_postings: inverted_index(&terms, vocabulary.ids.len()),
             term_ids: vocabulary.ids,
-            pair_postings: invert(&pairs, pair_ids.len()),
+            pair_postings: inverted_index(&pairs, pair_ids.len()),
             pair_ids,
-            spelling: Spelling::new(spellings),
+            fuzzy: FuzzyIndex::new(spellings),
         }
     }
 
-    /// One score a document; zero where nothing matches.
+    /// The score of each document, which is zero where nothing matches.
     pub(crate) fn scores(&self, query: &str) -> Vec<f32> {
-        let terms: Vec<String> = runs(&plain(query)).flat_map(terms).collect();
+        let terms: Vec<String> = alphanumeric_runs(&normalize(query)).flat_map(terms).collect();
         let pairs = terms.array_windows().filter_map(|[first, second]| {
             self.pair_ids.get(&[*self.term_ids.get(first)?, *self.term_ids.get(second)?])
         });
         let mut scores = vec![0.0; self.documents];
         for &pair in distinct(pairs) {
             let postings = &self.pair_postings[pair];
-            for &(document, strength) in &postings.strengths {
-                scores[document] += PAIR_WEIGHT * postings.rarity * strength;
+            for &(document, frequency) in &postings.frequencies {
+                scores[document] += PAIR_WEIGHT * postings.idf * frequency;
             }
         }
         let mut best = vec![0.0; self.documents];
@@ -70,11 +72,11 @@ impl Keywords {
             // A document counts once for each term of the query, by its best match.
             let matches = self.matches(term);
             for (postings, weight) in &matches {
-                for &(document, strength) in &postings.strengths {
-                    best[document] = f32::max(best[document], weight * strength);
+                for &(document, frequency) in &postings.frequencies {
+                    best[document] = f32::max(best[document], weight * frequency);
                 }
             }
-            for &(document, _) in matches.iter().flat_map(|(postings, _)| &postings.strengths) {
+            for &(document, _) in matches.iter().flat_map(|(postings, _)| &postings.frequencies) {
                 scores[document] += std::mem::take(&mut best[document]);
             }
         }
@@ -85,50 +87,50 @@ impl Keywords {
     fn matches(&self, term: &str) -> Vec<(&Postings, f32)> {
         let exact = self.term_ids.get(term).map(|&id| &self.term_postings[id]);
         // A rare misspelling of a common word must not outweigh the word.
-        let ceiling = exact.map_or(f32::MAX, |postings| postings.rarity);
-        let near = self.spelling.near(term).into_iter().map(|(id, likeness)| {
+        let max_idf = exact.map_or(f32::MAX, |postings| postings.idf);
+        let similar = self.fuzzy.similar(term).into_iter().map(|(id, similarity)| {
             let postings = &self.term_postings[id];
-            (postings, NEAR_TERM_WEIGHT * likeness * postings.rarity.min(ceiling))
+            (postings, FUZZY_WEIGHT * similarity * postings.idf.min(max_idf))
         });
-        near.chain(exact.map(|postings| (postings, postings.rarity))).collect()
+        similar.chain(exact.map(|postings| (postings, postings.idf))).collect()
     }
 }
 
 /// Where one term, or one pair of terms, occurs.
 #[derive(Clone, Default)]
 struct Postings {
-    rarity: f32,
-    /// Each document that has it, and how strongly, from zero to one.
-    strengths: Vec<(usize, f32)>,
+    idf: f32,
+    /// Each document that has it, with BM25's saturated term frequency there, from zero to one.
+    frequencies: Vec<(usize, f32)>,
 }
 
-fn invert(documents: &[Fields], ids: usize) -> Vec<Postings> {
+fn inverted_index(documents: &[Fields], ids: usize) -> Vec<Postings> {
     let mean_lengths = [0, 1, 2].map(|field| {
         let lengths = documents.iter().map(|fields| fields[field].len()).filter(|&length| length > 0);
-        real(lengths.clone().sum()) / real(lengths.count().max(1))
+        to_f32(lengths.clone().sum()) / to_f32(lengths.count().max(1))
     });
     let mut inverted = vec![Postings::default(); ids];
     for (document, fields) in documents.iter().enumerate() {
         for ((field, weight), mean_length) in fields.iter().zip(FIELD_WEIGHTS).zip(mean_lengths) {
-            let frequency = weight / (1.0 - LENGTH_PENALTY + LENGTH_PENALTY * real(field.len()) / mean_length);
+            let frequency = weight / (1.0 - BM25_B + BM25_B * to_f32(field.len()) / mean_length);
             for &id in field {
-                match inverted[id].strengths.last_mut() {
+                match inverted[id].frequencies.last_mut() {
                     Some((last, sum)) if *last == document => *sum += frequency,
-                    _ => inverted[id].strengths.push((document, frequency)),
+                    _ => inverted[id].frequencies.push((document, frequency)),
                 }
             }
         }
     }
-    for Postings { rarity, strengths } in &mut inverted {
-        *rarity = ((real(documents.len() - strengths.len()) + 0.5) / (real(strengths.len()) + 0.5)).ln_1p();
-        for (_, frequency) in strengths {
-            *frequency /= *frequency + SATURATION;
+    for Postings { idf, frequencies } in &mut inverted {
+        *idf = ((to_f32(documents.len() - frequencies.len()) + 0.5) / (to_f32(frequencies.len()) + 0.5)).ln_1p();
+        for (_, frequency) in frequencies {
+            *frequency /= *frequency + BM25_K1;
         }
     }
     inverted
 }
 
-/// Numbers terms, and analyses each distinct run of letters only once.
+/// Gives each term an id. It splits and stems each distinct run of letters only once.
 #[derive(Default)]
 struct Vocabulary {
     ids: HashMap<String, usize>,
@@ -144,11 +146,11 @@ impl Vocabulary {
     fn field<'a>(&mut self, texts: impl IntoIterator<Item = &'a str>) -> Vec<usize> {
         let mut field = Vec::new();
         for text in texts {
-            for run in runs(&plain(text)) {
+            for run in alphanumeric_runs(&normalize(text)) {
                 if let Some(ids) = self.ids_by_run.get(run) {
                     field.extend(ids);
                 } else {
-                    let ids: Vec<usize> = terms(run).into_iter().map(|term| number(&mut self.ids, term)).collect();
+                    let ids: Vec<usize> = terms(run).into_iter().map(|term| intern(&mut self.ids, term)).collect();
                     field.extend(&ids);
                     self.ids_by_run.insert(run.to_owned(), ids);
                 }
@@ -158,13 +160,13 @@ impl Vocabulary {
     }
 }
 
-/// The number of `key`, counting from zero in order of first appearance.
-fn number<K: Eq + Hash>(numbers: &mut HashMap<K, usize>, key: K) -> usize {
-    let next = numbers.len();
-    *numbers.entry(key).or_insert(next)
+/// The id of `key`. Ids count from zero in order of first appearance.
+fn intern<K: Eq + Hash>(ids: &mut HashMap<K, usize>, key: K) -> usize {
+    let next = ids.len();
+    *ids.entry(key).or_insert(next)
 }
 
-/// In a fixed order, so that sums round the same way on every run.
+/// Removes duplicates and sorts, so that floating-point sums round the same way on every run.
 fn distinct<T: Ord>(items: impl Iterator<Item = T>) -> std::collections::BTreeSet<T> {
     items.collect()
 }

@@ -1,4 +1,4 @@
-//! Texts and a query become a ranking.
+//! Ranks tools by how well they match a query.
 //!
 //! An [`Index`] ranks by keywords, offline and in any script. Once [`download_model`] or [`copy_model`] has put a
 //! small embedding model into its folder, it ranks by meaning as well.
@@ -21,18 +21,18 @@ mod document;
 mod embedder;
 mod encoder;
 mod error;
+mod fuzzy;
 mod index;
 mod install;
 mod keywords;
 mod model;
-mod prose;
-mod spelling;
+mod model_input;
 mod statistics;
 mod vector;
 mod words;
 
 pub use document::{Document, Parameter};
-pub use error::{Error, Flaw};
+pub use error::{Error, FileError};
 pub use index::{Index, Ranking};
 pub use install::{DEFAULT_HUB, Installation, Progress, copy_model, download_model};
 pub use model::{MODEL_REPOSITORY, model_folder};

@@ -1,4 +1,4 @@
-//! The one embedding model: which files it is made of, and where they are installed.
+//! Which files the embedding model is made of, and where they are installed.
 //!
 //! Every file is pinned by size and checksum, and no other bytes ever reach the inference engine.
 
@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
-use crate::{Error, Flaw};
+use crate::{Error, FileError};
 
 /// The Hugging Face repository that the model comes from.
 pub const MODEL_REPOSITORY: &str = "Xenova/all-MiniLM-L6-v2";
@@ -24,7 +24,7 @@ pub(crate) const WEIGHTS: ModelFile = ModelFile {
     size: 22_972_370,
     sha256: "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
 };
-/// In the order of installation: the weights come last, since their presence turns the model on.
+/// In the order of installation: the weights come last, because [`is_installed`] looks only for them.
 pub(crate) const FILES: [ModelFile; 2] = [VOCABULARY, WEIGHTS];
 
 /// Where the model is installed under search's `folder`.
@@ -54,25 +54,25 @@ impl ModelFile {
 
     pub(crate) fn read_installed(&self, folder: &Path) -> Result<Vec<u8>, Error> {
         let path = self.installed_path(folder);
-        self.read(&path).map_err(|flaw| Error::Damaged { path, flaw })
+        self.read(&path).map_err(|reason| Error::Damaged { path, reason })
     }
 
-    /// The content of `path`, if it is this file.
-    pub(crate) fn read(&self, path: &Path) -> Result<Vec<u8>, Flaw> {
-        // The size comes first, so that a pipe or a huge file is never read.
-        self.check_size(fs::metadata(path).map_err(Flaw::Unreadable)?.len())?;
-        let bytes = fs::read(path).map_err(Flaw::Unreadable)?;
+    /// Reads `path` and checks it against this file's size and checksum.
+    pub(crate) fn read(&self, path: &Path) -> Result<Vec<u8>, FileError> {
+        // The size is checked first, so that a pipe or a huge file is never read.
+        self.check_size(fs::metadata(path).map_err(FileError::Unreadable)?.len())?;
+        let bytes = fs::read(path).map_err(FileError::Unreadable)?;
         self.check(&bytes)?;
         Ok(bytes)
     }
 
-    pub(crate) fn check(&self, bytes: &[u8]) -> Result<(), Flaw> {
+    pub(crate) fn check(&self, bytes: &[u8]) -> Result<(), FileError> {
         self.check_size(bytes.len() as u64)?;
-        if checksum(bytes) == self.sha256 { Ok(()) } else { Err(Flaw::Checksum) }
+        if checksum(bytes) == self.sha256 { Ok(()) } else { Err(FileError::Checksum) }
     }
 
-    fn check_size(&self, found: u64) -> Result<(), Flaw> {
-        if found == self.size { Ok(()) } else { Err(Flaw::Size { found, expected: self.size }) }
+    fn check_size(&self, found: u64) -> Result<(), FileError> {
+        if found == self.size { Ok(()) } else { Err(FileError::Size { found, expected: self.size }) }
     }
 }
 

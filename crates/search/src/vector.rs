@@ -1,4 +1,4 @@
-//! A text's meaning as a direction: texts that mean the same point the same way.
+//! Embedding vectors. The closer two texts are in meaning, the smaller the angle between their vectors.
 
 /// The width of the model's output.
 pub(crate) const DIMENSIONS: usize = 384;
@@ -8,7 +8,7 @@ pub(crate) const DIMENSIONS: usize = 384;
 pub(crate) struct Vector([f32; DIMENSIONS]);
 
 impl Vector {
-    /// The direction of the sum of `rows`, each with its weight.
+    /// The weighted mean of `rows`, scaled to length one.
     pub(crate) fn mean<'a>(rows: impl IntoIterator<Item = (&'a [f32; DIMENSIONS], f32)>) -> Self {
         let mut sum = Self([0.0; DIMENSIONS]);
         for (row, weight) in rows {
@@ -38,7 +38,7 @@ impl Vector {
         self.0.iter().flat_map(|value| value.to_le_bytes()).collect()
     }
 
-    /// `None` unless `bytes` hold a whole vector of length one, which damaged ones do not.
+    /// Returns `None` if `bytes` have the wrong size or the vector is not of length one, which reveals a damaged file.
     pub(crate) fn from_bytes(bytes: &[u8]) -> Option<Self> {
         let (values, []) = bytes.as_chunks() else { return None };
         let vector = Self(<[_; DIMENSIONS]>::try_from(values).ok()?.map(f32::from_le_bytes));

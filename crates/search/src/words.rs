@@ -1,7 +1,7 @@
-//! Text becomes the terms that it is indexed under.
+//! Splits text into the terms that it is indexed under.
 //!
 //! Documents and queries go through the same steps, so case, accents and the style of an identifier never decide a
-//! match. No language is detected: English words are stemmed, and scripts without spaces go by pairs of characters.
+//! match. No language is detected: English words are stemmed, and scripts without spaces are cut into character pairs.
 
 use std::borrow::Cow;
 
@@ -9,11 +9,11 @@ use rust_stemmers::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-/// Anything longer is a hash or encoded data, and its start is enough to find it by.
+/// A longer word is a hash or encoded data, and its start is enough to find it by.
 const MAX_WORD_CHARS: usize = 64;
 
 /// Drops accents and vowel points, and turns ligatures and full-width forms into plain letters.
-pub(crate) fn plain(text: &str) -> Cow<'_, str> {
+pub(crate) fn normalize(text: &str) -> Cow<'_, str> {
     if text.is_ascii() {
         return Cow::Borrowed(text);
     }
@@ -23,7 +23,7 @@ pub(crate) fn plain(text: &str) -> Cow<'_, str> {
 }
 
 /// The unbroken runs of letters and digits in a text.
-pub(crate) fn runs(text: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn alphanumeric_runs(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !(c.is_alphanumeric() || (!c.is_ascii() && is_combining_mark(c))))
         .filter(|run| !run.is_empty())
 }
@@ -39,7 +39,7 @@ pub(crate) fn words(mut run: &str) -> impl Iterator<Item = &str> {
 
 fn first_word_len(run: &str) -> usize {
     let ends_before = |&((_, before), (at, c)): &((usize, char), (usize, char))| {
-        // The lone `s` of `URLs` starts no word.
+        // A plural acronym such as `URLs` is one word, not `UR` and `Ls`.
         let starts_word = || {
             let rest = &run[at + c.len_utf8()..];
             rest.starts_with(char::is_lowercase) && rest != "s"
@@ -76,7 +76,7 @@ pub(crate) fn terms(run: &str) -> Vec<String> {
             terms.push(stem(word));
         }
     }
-    // `GitHub` is also `github`.
+    // The whole run is a term too, so that `github` finds `GitHub`.
     if first_word_len(run) < run.len() && !run.contains(is_unspaced) {
         terms.push(stem(run));
     }
