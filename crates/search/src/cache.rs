@@ -1,19 +1,23 @@
-//! Vectors on disk, one small file each, named by the checksum of what they were computed from.
+//! Token vectors on disk, one file for each document, named by the checksum of what they were computed from.
 //!
 //! Files are renamed into place and never change, so any number of processes share the folder without a lock, and an
-//! interrupted run keeps what it finished. A missing or damaged file only costs computing that vector again.
+//! interrupted run keeps what it finished. A missing or damaged file only costs computing its vectors again.
+//!
+//! A file holds [`FORMAT`], the SHA-256 of the rest, and the vectors.
 
 use std::fs;
 use std::io::{self, Write as _};
 use std::path::{Path, PathBuf};
 
+use sha2::{Digest as _, Sha256};
+
 use crate::model::{WEIGHTS, checksum};
-use crate::vector::Vector;
+use crate::token_vectors::TokenVectors;
 
-/// The header of every file, also hashed into its name. Change it when the same passages would give another vector.
-const FORMAT: &str = "toolbang vector 1\n";
+/// The header of every file, also hashed into its name. Change it when the same passages would give other bytes.
+const FORMAT: &str = "toolbang vector 2\n";
 
-/// A vector's file name: the checksum of the format, the model and the passages.
+/// A document's file name: the checksum of the format, the model and the passages.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Key(String);
 
@@ -32,14 +36,17 @@ impl Cache {
         Self { folder: folder.join("vectors") }
     }
 
-    pub(crate) fn read(&self, key: &Key) -> Option<Vector> {
-        Vector::from_bytes(fs::read(self.folder.join(&key.0)).ok()?.strip_prefix(FORMAT.as_bytes())?)
+    pub(crate) fn read(&self, key: &Key) -> Option<TokenVectors> {
+        let content = fs::read(self.folder.join(&key.0)).ok()?;
+        let (expected, body) = content.strip_prefix(FORMAT.as_bytes())?.split_at_checked(Sha256::output_size())?;
+        if Sha256::digest(body)[..] == *expected { TokenVectors::from_bytes(body) } else { None }
     }
 
-    pub(crate) fn write(&self, key: &Key, vector: &Vector) -> io::Result<()> {
+    pub(crate) fn write(&self, key: &Key, vectors: &TokenVectors) -> io::Result<()> {
         fs::create_dir_all(&self.folder)?;
         let mut temporary = tempfile::NamedTempFile::new_in(&self.folder)?;
-        temporary.write_all(&[FORMAT.as_bytes(), &vector.to_bytes()].concat())?;
+        let body = vectors.to_bytes();
+        temporary.write_all(&[FORMAT.as_bytes(), &Sha256::digest(&body), &body].concat())?;
         temporary.persist(self.folder.join(&key.0))?;
         Ok(())
     }
@@ -76,24 +83,24 @@ mod tests {
         Key::of(&[text.to_owned()])
     }
 
-    fn vector() -> Vector {
-        Vector::mean([(&[0.5; DIMENSIONS], 1.0)])
+    fn vectors() -> TokenVectors {
+        TokenVectors::new(&[vec![(7, [0.5; DIMENSIONS]), (300, [-2.0; DIMENSIONS])]])
     }
 
     #[test]
     fn a_damaged_or_foreign_file_is_a_miss() {
         let folder = tempfile::tempdir().unwrap();
         let cache = Cache::under(folder.path());
-        cache.write(&key("a"), &vector()).unwrap();
-        assert_eq!(cache.read(&key("a")), Some(vector()));
+        cache.write(&key("a"), &vectors()).unwrap();
+        assert_eq!(cache.read(&key("a")), Some(vectors()));
         assert_eq!(cache.read(&key("b")), None);
 
         let path = cache.folder.join(key("a").0);
         let whole = fs::read(&path).unwrap();
-        let filled_with = |byte| [FORMAT.as_bytes(), &[byte; 4 * DIMENSIONS]].concat();
-        let other_format = [b"toolbang vector 0\n".as_slice(), &vector().to_bytes()].concat();
-        for content in [Vec::new(), whole[..whole.len() - 4].to_vec(), filled_with(0), filled_with(0xff), other_format]
-        {
+        let mut one_bit_changed = whole.clone();
+        one_bit_changed[whole.len() - 1] ^= 1;
+        let other_format = [b"toolbang vector 1\n", &whole[FORMAT.len()..]].concat();
+        for content in [Vec::new(), FORMAT.into(), whole[..whole.len() - 4].to_vec(), one_bit_changed, other_format] {
             fs::write(&path, content).unwrap();
             assert_eq!(cache.read(&key("a")), None);
         }
@@ -107,8 +114,8 @@ mod tests {
                 scope.spawn(|| {
                     let cache = Cache::under(folder.path());
                     for _ in 0..50 {
-                        cache.write(&key("a"), &vector()).unwrap();
-                        assert_eq!(cache.read(&key("a")), Some(vector()));
+                        cache.write(&key("a"), &vectors()).unwrap();
+                        assert_eq!(cache.read(&key("a")), Some(vectors()));
                     }
                 });
             }
@@ -121,7 +128,7 @@ mod tests {
         let cache = Cache::under(folder.path());
         let keys = ["in use", "old", "new"].map(key);
         for (key, seconds) in keys.iter().zip(1..) {
-            cache.write(key, &vector()).unwrap();
+            cache.write(key, &vectors()).unwrap();
             let file = fs::File::open(cache.folder.join(&key.0)).unwrap();
             file.set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(seconds)).unwrap();
         }

@@ -1,6 +1,7 @@
-//! Gives documents their vectors: from memory, else from disk, else from the model.
+//! Gives documents their vectors. Each document's token vectors come from memory, else from disk, else from the model.
 //!
-//! One embedder outlives the indexes of a changing catalog, so an edit costs one vector and no second model load.
+//! One embedder outlives the indexes of a changing catalog, so after an edit the model stays loaded and reads only
+//! the document that changed.
 
 use std::collections::HashMap;
 use std::num::NonZero;
@@ -9,10 +10,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::cache::{Cache, Key};
 use crate::encoder::Encoder;
+use crate::token_vectors::{TokenVectors, document_vectors};
 use crate::vector::Vector;
 use crate::{Document, Error, model, model_input};
 
-/// How many vectors are kept on disk: 47 MB, enough for three catalogs of 10,000 tools.
+/// How many documents are kept on disk, at 4 to 8 kB for a typical one: enough for three catalogs of 10,000 tools.
 const CACHE_CAPACITY: usize = 30_000;
 /// A limit on embedding threads, to leave the rest of a large machine to the user's builds.
 const MAX_THREADS: usize = 4;
@@ -26,14 +28,14 @@ pub(crate) struct Embedder {
 #[derive(Default)]
 struct Loaded {
     encoder: Option<Arc<Encoder>>,
-    /// The vectors of the most recent catalog, so that an edit need not read them from disk again.
-    vectors: HashMap<Key, Arc<Vector>>,
+    /// The token vectors of the most recent catalog, so that an edit need not read them from disk again.
+    vectors: HashMap<Key, Arc<TokenVectors>>,
 }
 
 /// The vectors of one list of documents.
 pub(crate) struct DocumentVectors {
     encoder: Arc<Encoder>,
-    vectors: Vec<Arc<Vector>>,
+    vectors: Vec<Vector>,
 }
 
 impl Embedder {
@@ -57,7 +59,7 @@ impl Embedder {
         for passages in documents.iter().map(model_input::passages) {
             let key = Key::of(&passages);
             match loaded.vectors.get(&key).cloned().or_else(|| cache.read(&key).map(Arc::new)) {
-                Some(vector) => drop(vectors.insert(key.clone(), vector)),
+                Some(found) => drop(vectors.insert(key.clone(), found)),
                 None => missing.push((key.clone(), passages)),
             }
             keys.push(key);
@@ -68,10 +70,9 @@ impl Embedder {
                 tracing::debug!("cannot prune the search vectors in {}: {error}", self.folder.display());
             }
         }
-        let document_vectors =
-            DocumentVectors { encoder, vectors: keys.iter().map(|key| Arc::clone(&vectors[key])).collect() };
+        let catalog: Vec<_> = keys.iter().map(|key| Arc::clone(&vectors[key])).collect();
         loaded.vectors = vectors;
-        Ok(document_vectors)
+        Ok(DocumentVectors { encoder, vectors: document_vectors(&catalog) })
     }
 }
 
@@ -79,7 +80,7 @@ fn compute_all(
     encoder: &Encoder,
     missing: &[(Key, Vec<String>)],
     cache: &Cache,
-) -> Result<Vec<(Key, Arc<Vector>)>, Error> {
+) -> Result<Vec<(Key, Arc<TokenVectors>)>, Error> {
     let threads = std::thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS);
     let compute_chunk = |chunk: &[(Key, Vec<String>)]| -> Vec<_> {
         let encoder = encoder.for_another_thread();
@@ -98,25 +99,25 @@ fn compute_all(
     })
 }
 
-fn compute(encoder: &Encoder, passages: &[String], cache: &Cache, key: &Key) -> Result<Vector, Error> {
+fn compute(encoder: &Encoder, passages: &[String], cache: &Cache, key: &Key) -> Result<TokenVectors, Error> {
     // Another process that started on the same catalog may have got here first.
-    if let Some(vector) = cache.read(key) {
-        return Ok(vector);
+    if let Some(vectors) = cache.read(key) {
+        return Ok(vectors);
     }
-    let parts =
-        passages.iter().map(|passage| encoder.encode(passage, model_input::emphasis)).collect::<Result<Vec<_>, _>>()?;
-    let vector = Vector::mean(parts.iter().map(|part| (part.values(), 1.0)));
-    // A read-only or full disk is not an error: the vector is computed again at the next start.
-    if let Err(error) = cache.write(key, &vector) {
-        tracing::debug!("cannot cache a search vector: {error}");
+    let outputs = passages.iter().map(|passage| encoder.encode(passage)).collect::<Result<Vec<_>, _>>()?;
+    let vectors = TokenVectors::new(&outputs);
+    // A read-only or full disk is not an error: the vectors are computed again at the next start.
+    if let Err(error) = cache.write(key, &vectors) {
+        tracing::debug!("cannot cache search vectors: {error}");
     }
-    Ok(vector)
+    Ok(vectors)
 }
 
 impl DocumentVectors {
     /// How close each document is to `query` in meaning, from -1 to 1.
     pub(crate) fn similarities(&self, query: &str) -> Result<Vec<f32>, Error> {
-        let query = self.encoder.encode(&model_input::to_ascii(query), |_| 1.0)?;
+        let tokens = self.encoder.encode(&model_input::to_ascii(query))?;
+        let query = Vector::mean(tokens.into_iter().map(|(_, values)| (values, 1.0)));
         Ok(self.vectors.iter().map(|vector| vector.similarity(&query)).collect())
     }
 }

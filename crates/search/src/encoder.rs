@@ -1,4 +1,4 @@
-//! Runs the embedding model in this process to turn a text into a [`Vector`].
+//! Runs the embedding model in this process to turn a text into one vector for each token.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -9,12 +9,12 @@ use rten_text::pre_tokenizers::{Bert, PreTokenizer as _};
 
 use crate::Error;
 use crate::model::{VOCABULARY, WEIGHTS};
-use crate::vector::Vector;
+use crate::token_vectors::{EncodedText, TokenId};
 
 /// The length that the model was trained on. The rest of a longer text is matched by keywords only.
 const MAX_TOKENS: usize = 128;
-const START_TOKEN: u32 = 101;
-const END_TOKEN: u32 = 102;
+const START_TOKEN: TokenId = 101;
+const END_TOKEN: TokenId = 102;
 
 type AnyError = Box<dyn std::error::Error>;
 
@@ -71,18 +71,15 @@ impl Encoder {
         Self { network, word_pieces, thread_pool: Arc::new(ThreadPool::with_num_threads(1)) }
     }
 
-    /// The mean of the text's tokens in their context, each weighted by the `emphasis` of its spelling.
-    ///
-    /// Each text runs alone: in a batch, quantisation would make its vector depend on the other texts.
-    pub(crate) fn encode(&self, text: &str, emphasis: impl Fn(&str) -> f32) -> Result<Vector, Error> {
+    /// Each text runs alone: in a batch, quantisation would make its vectors depend on the other texts.
+    pub(crate) fn encode(&self, text: &str) -> Result<EncodedText, Error> {
         let failed = |error: AnyError| Error::Inference(error.to_string());
         let tokens = self.tokens(text).map_err(failed)?;
         let states = self.run(&tokens).map_err(failed)?;
-        let weights = tokens.iter().map(|&id| emphasis(&self.word_pieces.get_token_str(id).unwrap_or_default()));
-        Ok(Vector::mean(states.as_chunks().0.iter().zip(weights)))
+        Ok(tokens.into_iter().zip(states.as_chunks().0.iter().copied()).collect())
     }
 
-    fn tokens(&self, text: &str) -> Result<Vec<u32>, AnyError> {
+    fn tokens(&self, text: &str) -> Result<Vec<TokenId>, AnyError> {
         let mut tokens = vec![START_TOKEN];
         for word in Bert::new().pre_tokenize(text)? {
             self.word_pieces.encode_with_offsets(word, &mut |_, id| tokens.push(id))?;
@@ -96,7 +93,7 @@ impl Encoder {
     }
 
     /// The model's output vector for each token, one after another.
-    fn run(&self, tokens: &[u32]) -> Result<Vec<f32>, AnyError> {
+    fn run(&self, tokens: &[TokenId]) -> Result<Vec<f32>, AnyError> {
         let count = tokens.len();
         let input = |name, values: Vec<i32>| -> Result<_, AnyError> {
             Ok((self.network.node_id(name)?, Value::from_shape([1, count], values)?.into()))

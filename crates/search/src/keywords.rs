@@ -8,7 +8,7 @@ use std::hash::Hash;
 
 use crate::Document;
 use crate::fuzzy::FuzzyIndex;
-use crate::statistics::to_f32;
+use crate::statistics::{inverse_document_frequency, to_f32};
 use crate::words::{alphanumeric_runs, normalize, terms};
 
 /// The lower this is, the sooner repeats of a term stop raising the score.
@@ -122,7 +122,7 @@ fn inverted_index(documents: &[Fields], ids: usize) -> Vec<Postings> {
         }
     }
     for Postings { idf, frequencies } in &mut inverted {
-        *idf = ((to_f32(documents.len() - frequencies.len()) + 0.5) / (to_f32(frequencies.len()) + 0.5)).ln_1p();
+        *idf = inverse_document_frequency(frequencies.len(), documents.len());
         for (_, frequency) in frequencies {
             *frequency /= *frequency + BM25_K1;
         }

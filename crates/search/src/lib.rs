@@ -28,6 +28,7 @@ mod keywords;
 mod model;
 mod model_input;
 mod statistics;
+mod token_vectors;
 mod vector;
 mod words;
 

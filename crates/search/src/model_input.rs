@@ -5,9 +5,7 @@
 
 use crate::Document;
 use crate::statistics::to_f32;
-use crate::words::{alphanumeric_runs, is_stop_word, normalize, words};
-
-const FILLER_EMPHASIS: f32 = 0.3;
+use crate::words::{alphanumeric_runs, normalize, words};
 
 /// The texts whose vectors are averaged for a document: its name and description, then those with its parameters.
 ///
@@ -27,24 +25,6 @@ pub(crate) fn passages(document: &Document) -> Vec<String> {
     });
     let whole = std::iter::once(summary.clone()).chain(parameters).collect();
     vec![summary, whole]
-}
-
-/// How much a token counts toward a document's meaning. `##` marks one that continues a word.
-pub(crate) fn emphasis(token: &str) -> f32 {
-    let is_word = token.trim_start_matches("##").starts_with(char::is_alphanumeric);
-    if is_word && !is_stop_word(token) && !is_boilerplate(token) { 1.0 } else { FILLER_EMPHASIS }
-}
-
-/// Whether a word could be in the description of any tool.
-#[rustfmt::skip]
-fn is_boilerplate(word: &str) -> bool {
-    matches!(
-        word,
-        "allows" | "api" | "based" | "data" | "default" | "details" | "e" | "etc" | "find" | "function" | "g" | "get"
-        | "gets" | "given" | "help" | "helps" | "including" | "information" | "like" | "list" | "name" | "optional"
-        | "provide" | "provides" | "retrieve" | "return" | "returns" | "search" | "specific" | "specified" | "tool"
-        | "tools" | "use" | "user" | "users" | "using" | "value" | "various"
-    )
 }
 
 /// Lowercases `text`, drops its accents and replaces whatever is still not ASCII with spaces.

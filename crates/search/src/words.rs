@@ -90,7 +90,7 @@ fn stem(word: &str) -> String {
 
 /// Whether an English word says nothing about a task. Words such as `up`, `off` and `all` tell tools apart and stay.
 #[rustfmt::skip]
-pub(crate) fn is_stop_word(word: &str) -> bool {
+fn is_stop_word(word: &str) -> bool {
     matches!(
         word.to_ascii_lowercase().as_str(),
         "a" | "about" | "also" | "am" | "an" | "and" | "any" | "are" | "as" | "at" | "be" | "been" | "being" | "both"

@@ -1,11 +1,12 @@
 //! Ranking with the real model, which is downloaded once into the target folder. Run with `--include-ignored`.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-use toolbang_testkit::{Outcome, Repo};
+use toolbang_testkit::{Outcome, Repo, repo};
 
 use crate::{TOOLS, found, found_over_mcp, names, search_folder, stocked, write_tool};
 
@@ -48,6 +49,44 @@ fn a_running_server_ranks_by_meaning_once_the_model_is_installed() {
     write_tool(&repo, "zoo", "Feed the giraffes and elephants.");
     assert_eq!(found_over_mcp(&mut client, "hungry animals")[0], "zoo");
     assert_eq!(vector_files(&repo).len(), TOOLS.len() + 1);
+}
+
+#[test]
+#[ignore = "downloads the model"]
+fn tools_that_differ_in_one_common_word_are_told_apart_in_a_small_catalog() {
+    let repo = repo!();
+    install(&repo);
+    write_tool(&repo, "list_users", "List the users.");
+    assert_eq!(found(&repo, "show all accounts"), ["list_users"]);
+    assert_eq!(found(&repo, "will it rain tomorrow"), [""; 0]);
+
+    for (name, description) in [
+        ("delete_users", "Delete the users."),
+        ("list_orders", "List the orders."),
+        ("delete_orders", "Delete the orders."),
+        ("create_user", "Create a user."),
+    ] {
+        write_tool(&repo, name, description);
+        assert_eq!(found(&repo, "show all accounts")[0], "list_users", "with {name}");
+        assert_eq!(found(&repo, "remove accounts")[0], "delete_users", "with {name}");
+    }
+    assert_eq!(found(&repo, "show all purchases")[0], "list_orders");
+    assert_eq!(found(&repo, "remove purchases")[0], "delete_orders");
+}
+
+#[test]
+#[ignore = "downloads the model"]
+fn a_cached_vector_does_not_depend_on_the_catalog_that_it_was_computed_for() {
+    let (at_once, one_by_one) = (stocked_with_model(), repo!());
+    install(&one_by_one);
+    for (name, description) in TOOLS.into_iter().rev() {
+        write_tool(&one_by_one, name, description);
+        assert_eq!(found(&one_by_one, name)[0], name);
+    }
+    assert_eq!(vector_files(&one_by_one).len(), TOOLS.len());
+    assert_eq!(found(&one_by_one, "release the app"), found(&at_once, "release the app"));
+    let contents = |repo| vector_files(repo).iter().map(|file| fs::read(file).unwrap()).collect::<BTreeSet<_>>();
+    assert_eq!(contents(&one_by_one), contents(&at_once));
 }
 
 #[test]
