@@ -21,7 +21,7 @@ pub(crate) enum Message {
 /// A model's whole answer to one request.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Reply {
-    /// Who wrote it, as `provider:model`. Thoughts are replayed to their author alone.
+    /// Who wrote it, as `provider:model`. The thoughts are sent back only to this model, since others reject them.
     pub model: String,
     pub thoughts: Vec<Thought>,
     pub text: String,
@@ -33,8 +33,11 @@ pub(crate) struct Reply {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Thought {
+    /// Readable reasoning.
     Text(String),
+    /// A signature of the reasoning, or the reasoning in encrypted form.
     Signature(String),
+    /// A JSON object in the provider's own shape.
     Block(Value),
 }
 
@@ -45,11 +48,12 @@ pub struct ToolCall {
     pub id: String,
     /// The tool's name.
     pub name: String,
-    /// The arguments as the model gave them.
+    /// The arguments as the model gave them, with every digit of each number.
     pub arguments: Map<String, Value>,
     /// What the model sent instead of a JSON object. It is kept apart, because providers reject a history that has it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) malformed: Option<String>,
+    /// The signatures of the reasoning that led to this call, which the provider wants back with it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) signatures: Option<Vec<String>>,
 }

@@ -59,17 +59,17 @@ pub enum ResumeError {
     },
 }
 
-pub(super) struct SavedFile {
+pub(super) struct ConversationFile {
     path: PathBuf,
     /// Opened by the first record, so that a conversation with nothing in it leaves no file.
     file: Option<File>,
     /// The length of the whole records in the file.
     length: u64,
-    /// Records that could not be written yet. They go out with the next one, so the file never has a gap.
+    /// Records that could not be written yet. They are written with the next one, so the file never has a gap.
     unsaved: Vec<u8>,
 }
 
-impl SavedFile {
+impl ConversationFile {
     pub(super) fn new(folder: &Path, id: &str) -> Self {
         let mut saved = Self { path: path_of(folder, id), file: None, length: 0, unsaved: Vec::new() };
         saved.queue(&Record::Version(VERSION));
@@ -102,6 +102,7 @@ impl SavedFile {
         bytes.truncate(bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |last| last + 1));
         file.set_len(bytes.len() as u64).map_err(failed)?;
 
+        // The version is the first record, and only the first.
         let records = bytes.split_inclusive(|&byte| byte == b'\n').enumerate().map(|(index, line)| {
             let record = serde_json::from_slice(line).ok();
             record

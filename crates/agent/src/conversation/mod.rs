@@ -1,13 +1,14 @@
 //! The messages so far, saved as they are added.
 //!
-//! Every call in a conversation gets a result before anything else follows it, whatever ended the process meanwhile.
+//! Providers reject a history with an unanswered call, so every call gets a result, even if the process was killed
+//! while the call ran.
 
 mod file;
 
 use std::path::Path;
 
 pub use self::file::ResumeError;
-use self::file::{Record, SavedFile};
+use self::file::{ConversationFile, Record};
 use crate::message::{CallResult, Message, Output, Reply, Usage};
 
 const LOST_RESULT: &str = "toolbang was stopped before this call finished. It may have run in part or in full: \
@@ -20,13 +21,13 @@ pub struct Conversation {
     usage: Usage,
     /// The size of the last request and its reply, until a compaction makes that figure stale.
     context_tokens: Option<u64>,
-    saved: SavedFile,
+    file: ConversationFile,
     save_problem: SaveProblem,
 }
 
 enum SaveProblem {
     None,
-    New(String),
+    Unreported(String),
     Reported,
 }
 
@@ -34,14 +35,14 @@ impl Conversation {
     /// Starts an empty conversation, to be saved in `folder`.
     pub fn start(folder: &Path) -> Self {
         let id = format!("{:016x}", fastrand::u64(..));
-        Self::empty(SavedFile::new(folder, &id), id)
+        Self::empty(ConversationFile::new(folder, &id), id)
     }
 
     /// Continues the conversation `id` in `folder`, or else the latest one there.
     pub fn resume(folder: &Path, id: Option<&str>) -> Result<Self, ResumeError> {
-        let id = id.map(str::to_owned).or_else(|| SavedFile::latest(folder)).ok_or(ResumeError::NothingSaved)?;
-        let (saved, records) = SavedFile::open(folder, &id)?;
-        let mut conversation = Self::empty(saved, id);
+        let id = id.map(str::to_owned).or_else(|| ConversationFile::latest(folder)).ok_or(ResumeError::NothingSaved)?;
+        let (file, records) = ConversationFile::open(folder, &id)?;
+        let mut conversation = Self::empty(file, id);
         for record in records {
             conversation.apply(record);
         }
@@ -49,12 +50,12 @@ impl Conversation {
         Ok(conversation)
     }
 
-    fn empty(saved: SavedFile, id: String) -> Self {
+    fn empty(file: ConversationFile, id: String) -> Self {
         let (messages, usage) = Default::default();
-        Self { id, messages, usage, context_tokens: None, saved, save_problem: SaveProblem::None }
+        Self { id, messages, usage, context_tokens: None, file, save_problem: SaveProblem::None }
     }
 
-    /// What `resume` knows it by.
+    /// The id to pass to [`Self::resume`].
     pub fn id(&self) -> &str {
         &self.id
     }
@@ -74,7 +75,7 @@ impl Conversation {
         self.last_reply().map(|(_, reply)| reply.model.as_str())
     }
 
-    /// Whether it stopped where the model has something to answer.
+    /// Whether the last message is a prompt or a result that the model has not answered.
     pub fn awaits_reply(&self) -> bool {
         matches!(self.messages.last(), Some(Message::User(_) | Message::Result(_)))
     }
@@ -105,9 +106,9 @@ impl Conversation {
         }
     }
 
-    /// Why saving has stopped working, once. The conversation goes on, and saving catches up when it can.
+    /// Why saving fails, if that has not been reported yet. Later records try again, and the file catches up.
     pub(crate) fn take_save_problem(&mut self) -> Option<String> {
-        let SaveProblem::New(problem) = &mut self.save_problem else { return None };
+        let SaveProblem::Unreported(problem) = &mut self.save_problem else { return None };
         let problem = std::mem::take(problem);
         self.save_problem = SaveProblem::Reported;
         Some(problem)
@@ -121,11 +122,11 @@ impl Conversation {
     }
 
     fn record(&mut self, record: Record) {
-        match (self.saved.append(&record), &self.save_problem) {
+        match (self.file.append(&record), &self.save_problem) {
             (Ok(()), _) => self.save_problem = SaveProblem::None,
             (Err(error), SaveProblem::None) => {
-                let path = self.saved.path().display();
-                self.save_problem = SaveProblem::New(format!("cannot save the conversation to {path}: {error}"));
+                let path = self.file.path().display();
+                self.save_problem = SaveProblem::Unreported(format!("cannot save the conversation to {path}: {error}"));
             }
             (Err(_), _) => {}
         }
@@ -166,7 +167,7 @@ mod tests {
         whole.push(Message::User("héllo".into()));
         whole.push(Message::Reply(Reply { calls, ..Reply::default() }));
         whole.answer_open_calls("done");
-        let bytes = fs::read(whole.saved.path()).unwrap();
+        let bytes = fs::read(whole.file.path()).unwrap();
 
         for length in 0..=bytes.len() {
             fs::write(folder.path().join("cut.jsonl"), &bytes[..length]).unwrap();

@@ -3,12 +3,14 @@
 use std::fmt;
 use std::str::FromStr;
 
-/// The protocol that a provider speaks.
+/// The API that a provider offers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Dialect {
+pub(super) enum Api {
     Anthropic,
     Gemini,
+    /// Responses or chat completions, depending on the model.
     OpenAi,
+    /// Chat completions, with extensions for reasoning and caching.
     OpenRouter,
     /// Chat completions, with no extensions.
     Compatible,
@@ -19,7 +21,7 @@ pub(super) enum Dialect {
 pub struct Provider {
     /// What comes before the colon.
     pub name: &'static str,
-    pub(super) dialect: Dialect,
+    pub(super) api: Api,
     pub(super) default_url: Option<&'static str>,
     pub(super) key_variables: &'static [&'static str],
     pub(super) needs_key: bool,
@@ -27,33 +29,23 @@ pub struct Provider {
 
 impl Provider {
     const ALL: &[Self] = &[
-        Self::hosted("anthropic", Dialect::Anthropic, "https://api.anthropic.com/v1/", &["ANTHROPIC_API_KEY"]),
-        Self::hosted("openai", Dialect::OpenAi, "https://api.openai.com/v1/", &["OPENAI_API_KEY"]),
-        Self::hosted(
-            "gemini",
-            Dialect::Gemini,
-            "https://generativelanguage.googleapis.com/v1beta/",
-            &["GEMINI_API_KEY"],
-        ),
-        Self::hosted("openrouter", Dialect::OpenRouter, "https://openrouter.ai/api/v1/", &["OPENROUTER_API_KEY"]),
-        Self::hosted("deepseek", Dialect::Compatible, "https://api.deepseek.com/v1/", &["DEEPSEEK_API_KEY"]),
-        Self::hosted(
-            "moonshot",
-            Dialect::Compatible,
-            "https://api.moonshot.ai/v1/",
-            &["MOONSHOT_API_KEY", "KIMI_API_KEY"],
-        ),
-        Self::hosted("zai", Dialect::Compatible, "https://api.z.ai/api/paas/v4/", &["ZAI_API_KEY"]),
+        Self::hosted("anthropic", Api::Anthropic, "https://api.anthropic.com/v1/", &["ANTHROPIC_API_KEY"]),
+        Self::hosted("openai", Api::OpenAi, "https://api.openai.com/v1/", &["OPENAI_API_KEY"]),
+        Self::hosted("gemini", Api::Gemini, "https://generativelanguage.googleapis.com/v1beta/", &["GEMINI_API_KEY"]),
+        Self::hosted("openrouter", Api::OpenRouter, "https://openrouter.ai/api/v1/", &["OPENROUTER_API_KEY"]),
+        Self::hosted("deepseek", Api::Compatible, "https://api.deepseek.com/v1/", &["DEEPSEEK_API_KEY"]),
+        Self::hosted("moonshot", Api::Compatible, "https://api.moonshot.ai/v1/", &["MOONSHOT_API_KEY", "KIMI_API_KEY"]),
+        Self::hosted("zai", Api::Compatible, "https://api.z.ai/api/paas/v4/", &["ZAI_API_KEY"]),
         Self::self_hosted("ollama", Some("http://localhost:11434/v1/"), &["OLLAMA_API_KEY"]),
         Self::self_hosted("local", None, &["LOCAL_API_KEY"]),
     ];
 
-    const fn hosted(name: &'static str, dialect: Dialect, url: &'static str, keys: &'static [&'static str]) -> Self {
-        Self { name, dialect, default_url: Some(url), key_variables: keys, needs_key: true }
+    const fn hosted(name: &'static str, api: Api, url: &'static str, keys: &'static [&'static str]) -> Self {
+        Self { name, api, default_url: Some(url), key_variables: keys, needs_key: true }
     }
 
     const fn self_hosted(name: &'static str, url: Option<&'static str>, keys: &'static [&'static str]) -> Self {
-        Self { name, dialect: Dialect::Compatible, default_url: url, key_variables: keys, needs_key: false }
+        Self { name, api: Api::Compatible, default_url: url, key_variables: keys, needs_key: false }
     }
 
     /// Every provider.

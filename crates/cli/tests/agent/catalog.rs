@@ -6,7 +6,7 @@ use serde_json::json;
 use toolbang_testkit::{assert_has, repo};
 
 use crate::endpoint::{Step, call};
-use crate::wire::Said;
+use crate::wire::ModelReply;
 use crate::{go, script, told};
 
 #[test]
@@ -38,7 +38,7 @@ fn calls_of_one_reply_run_side_by_side_and_answer_in_order() {
     let mut repo = repo!();
     repo.tool("first", &["@timeout 30s"], "until [ -e second.ran ]; do sleep 0.05; done; printf 1");
     repo.tool("second", &[], "touch second.ran; printf 2");
-    let calls = Said::default().call("first", "{}").call("second", "{}");
+    let calls = ModelReply::default().call("first", "{}").call("second", "{}");
     assert_eq!(told(&mut repo, &["--allow", "all"], [Step::Reply(calls)]), ["1", "2"]);
 }
 
@@ -46,7 +46,7 @@ fn calls_of_one_reply_run_side_by_side_and_answer_in_order() {
 fn changes_in_one_reply_are_made_one_after_another() {
     let mut repo = repo!();
     repo.tool("show", &[], "cat file");
-    let calls = Said::default()
+    let calls = ModelReply::default()
         .call("write", r#"{"path": "file", "content": "a"}"#)
         .call("show", "{}")
         .call("edit", r#"{"path": "file", "old": "a", "new": "b"}"#)

@@ -8,34 +8,30 @@ use serde_json::json;
 use toolbang_testkit::{Repo, assert_has, eventually, is_alive, repo};
 
 use crate::endpoint::{Endpoint, Step, call, say, status};
-use crate::wire::{Said, THOUGHT};
+use crate::wire::{ModelReply, THOUGHT};
 use crate::{events, go, script};
 
 const FULL: &str = "This model's maximum context length is 4096 tokens.";
 
 /// A run that is in the middle of a call, and the id of the tool's process.
 fn mid_call(repo: &mut Repo) -> (Child, u32, Endpoint) {
-    repo.tool("slow", &[], "echo $$ > pid; exec sleep 60");
+    // The tool runs until it is killed or the test removes its repository.
+    repo.tool("slow", &[], "echo $$ > pid; while [ -e pid ]; do sleep 0.1; done");
     let endpoint = script(repo, [call("slow", json!({}))]);
     let mut command = repo.command(&["run", "--allow", "slow", "first"]);
     let child = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
     (child, repo.pid_in("pid"), endpoint)
 }
 
-fn signal(pid: u32, signal: Signal) {
-    kill_process(Pid::from_raw(pid.cast_signed()).unwrap(), signal).unwrap();
-}
-
 #[test]
 fn resume_works_after_a_kill_in_the_middle_of_a_call() {
     let mut repo = repo!();
-    let (mut child, tool, endpoint) = mid_call(&mut repo);
+    let (mut child, _, endpoint) = mid_call(&mut repo);
     assert_has(&repo.run(&["run", "--resume"]).failure(), &["open in another"]);
     child.kill().unwrap();
     child.wait().unwrap();
 
     assert_eq!(repo.run(&["run", "--resume"]).success(), "done\n");
-    signal(tool, Signal::KILL);
     assert_eq!(endpoint.last().contents("user"), ["first"]);
     assert_has(&endpoint.told()[0], &["may have run"]);
 }
@@ -44,7 +40,7 @@ fn resume_works_after_a_kill_in_the_middle_of_a_call() {
 fn a_signal_ends_the_running_tool() {
     let mut repo = repo!();
     let (mut child, tool, _) = mid_call(&mut repo);
-    signal(child.id(), Signal::TERM);
+    kill_process(Pid::from_child(&child), Signal::TERM).unwrap();
     assert_eq!(child.wait().unwrap().code(), Some(143));
     eventually("the tool is gone", || (!is_alive(tool)).then_some(()));
 }
@@ -52,7 +48,7 @@ fn a_signal_ends_the_running_tool() {
 #[test]
 fn a_conversation_is_private_and_resumed_by_its_id() {
     let mut repo = repo!();
-    let endpoint = script(&mut repo, [Step::Reply(Said { thinks: true, ..Said::text("one") })]);
+    let endpoint = script(&mut repo, [Step::Reply(ModelReply { thinks: true, ..ModelReply::text("one") })]);
     assert_has(&go(&repo, &["--resume"]).failure(), &["no saved conversation"]);
     let id = events(&go(&repo, &["--format", "jsonl"]).success())[0]["session_id"].as_str().unwrap().to_owned();
     repo.run(&["run", "another"]).success();
@@ -68,10 +64,37 @@ fn a_conversation_is_private_and_resumed_by_its_id() {
     assert_has(&go(&repo, &["--resume", "../trust"]).failure(), &["no conversation"]);
 }
 
+#[test]
+fn a_conversation_in_format_version_1_resumes_whole() {
+    let mut repo = repo!();
+    let endpoint = Endpoint::start([]);
+    repo.set("OPENROUTER_API_URL", &endpoint.url).set("OPENROUTER_API_KEY", "none");
+    go(&repo, &["-m", "openrouter:a/b"]).success();
+    let path = repo.shell("find ~ -path '*/conversations/*.jsonl'").success();
+    std::fs::write(path.trim(), include_str!("conversation-v1.jsonl")).unwrap();
+
+    repo.run(&["run", "--resume", "--", "again"]).success();
+    let function = json!({"name": "shot", "arguments": r#"{"scale":0.5}"#});
+    let expected = json!([
+        {"role": "user", "content": "[Summary of the conversation so far]\nThe gist.\n\ngo"},
+        {
+            "role": "assistant",
+            "content": "Let me look.",
+            "tool_calls": [{"type": "function", "id": "c1", "function": function}],
+            "reasoning_details": [{"type": "reasoning.text", "index": 0, "text": "hm", "signature": "signed"}],
+        },
+        {"role": "tool", "content": "taken", "tool_call_id": "c1"},
+        {"role": "user", "content": [{"type": "image_url", "image_url": {"url": "data:image/png;base64,iVBORw0K"}}]},
+        {"role": "assistant", "content": "A cat.", "reasoning_content": "whiskers"},
+        {"role": "user", "content": "again"},
+    ]);
+    assert_eq!(endpoint.last().body["messages"].as_array().unwrap()[1..], expected.as_array().unwrap()[..]);
+}
+
 fn two_steps(repo: &Repo, extra_tokens: u64) -> [Step; 2] {
     repo.write("old", "early finding");
     repo.write("new", "late finding");
-    let second = Said { extra_tokens, ..Said::default().call("view", r#"{"path": "new"}"#) };
+    let second = ModelReply { extra_tokens, ..ModelReply::default().call("view", r#"{"path": "new"}"#) };
     [call("view", json!({"path": "old"})), Step::Reply(second)]
 }
 

@@ -85,10 +85,12 @@ fn an_endpoint_that_does_not_stream_is_understood() {
     let reply = |message| plain(&json!({"choices": [{"message": message, "finish_reason": "stop"}]}));
     let call = reply(json!({"tool_calls": [piece(None, "x", "say", ONE), piece(None, "y", "say", "{")]}));
     let mut repo = echoer();
-    let endpoint = script(&mut repo, [call.clone(), call, reply(json!({"content": "hello"}))]);
+    let endpoint = script(&mut repo, [call, reply(json!({"content": "hello"}))]);
     assert_eq!(go(&repo, &["--allow", "say", "--format", "text"]).success(), "hello\n");
     assert_eq!(repo.read("said"), "1");
     assert_has(&endpoint.told()[1], &["one whole JSON object"]);
+    let streamed: Vec<_> = endpoint.requests().iter().map(|request| request.body["stream"] == true).collect();
+    assert_eq!(streamed, [true, false]);
 
     let message = json!({"content": [{"type": "text", "text": "hi"}], "stop_reason": "end_turn", "usage": {}});
     let endpoint = Endpoint::start(vec![plain(&message); 2]);
@@ -104,7 +106,7 @@ fn a_success_that_is_no_reply_fails_with_its_cause() {
         let mut repo = repo!();
         let endpoint = script(&mut repo, vec![step; 9]);
         let outcome = go(&repo, &[]);
-        assert_eq!((outcome.status, endpoint.requests().len()), (3, 2));
+        assert_eq!((outcome.status, endpoint.requests().len()), (3, 1));
         assert_has(&outcome.stderr, &["check the address", cause]);
     }
 }
@@ -114,4 +116,24 @@ fn a_stream_that_closes_after_keep_alives_is_tried_again() {
     let mut repo = repo!();
     script(&mut repo, [stream([], ": still here\n\n")]);
     assert_eq!(go(&repo, &[]).success(), "done\n");
+}
+
+#[test]
+fn a_stream_is_read_whatever_its_label_line_ends_and_stray_lines() {
+    let body = "\u{feff}data:{\"choices\":[{\"delta\":{\"content\":\"hé\"}}]}\r\n\r\n\
+                keep-alive\n\nx-trace: 1\ndata:\n\n\
+                data: {\"choices\":\ndata: [{\"delta\":{\"content\":\"llo\"}}]}\n\ndata: [DONE]";
+    let mut repo = repo!();
+    script(&mut repo, [Step::Body { media_type: "text/plain", body: body.to_owned() }]);
+    assert_eq!(go(&repo, &[]).success(), "héllo\n");
+}
+
+#[test]
+fn an_error_or_a_broken_chunk_in_a_stream_is_named_and_tried_again() {
+    let error = json!({"error": {"message": "Overloaded", "load": 0.97}});
+    let mut repo = repo!();
+    script(&mut repo, [stream([error], "data: [DONE]\n\n"), stream([], "data: {\n\ndata: [DONE]\n\n")]);
+    let outcome = go(&repo, &[]);
+    assert_has(&outcome.stderr, &["local:scripted: Overloaded", "unreadable reply"]);
+    assert_eq!(outcome.success(), "done\n");
 }

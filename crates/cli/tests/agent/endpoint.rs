@@ -8,14 +8,14 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::wire::{Format, Said};
+use crate::wire::{Format, ModelReply};
 
 /// The answer to one request.
 #[derive(Clone)]
 pub(crate) enum Step {
-    Reply(Said),
+    Reply(ModelReply),
     /// The connection closes cleanly, but before the reply's last events.
-    Cut(Said),
+    Cut(ModelReply),
     /// A success with exactly this body.
     Body {
         media_type: &'static str,
@@ -23,8 +23,11 @@ pub(crate) enum Step {
     },
     /// The reply starts, and then nothing comes.
     Stall,
-    /// Only keep-alives come.
-    KeepAlive,
+    /// The status is `code`, and the body repeats `text` until the client hangs up.
+    Endless {
+        code: u16,
+        text: String,
+    },
     Status {
         code: u16,
         header: &'static str,
@@ -33,12 +36,12 @@ pub(crate) enum Step {
 }
 
 pub(crate) fn say(text: &str) -> Step {
-    Step::Reply(Said::text(text))
+    Step::Reply(ModelReply::text(text))
 }
 
 #[expect(clippy::needless_pass_by_value, reason = "callers build the value in place")]
 pub(crate) fn call(name: &str, arguments: Value) -> Step {
-    Step::Reply(Said::default().call(name, &arguments.to_string()))
+    Step::Reply(ModelReply::default().call(name, &arguments.to_string()))
 }
 
 pub(crate) fn status(code: u16, message: &'static str) -> Step {
@@ -134,19 +137,20 @@ fn serve(mut stream: TcpStream, state: &Mutex<State>) -> std::io::Result<()> {
     };
     let events = "content-type: text/event-stream";
     match step {
-        Step::Reply(said) => respond(&mut stream, 200, events, &format.events(&said, number).concat()),
-        Step::Cut(said) => respond(&mut stream, 200, events, &format.events(&said, number)[0]),
+        Step::Reply(reply) => respond(&mut stream, 200, events, &format.events(&reply, number).concat()),
+        Step::Cut(reply) => respond(&mut stream, 200, events, &format.events(&reply, number)[0]),
         Step::Body { media_type, body } => respond(&mut stream, 200, &format!("content-type: {media_type}"), &body),
         Step::Stall => respond(&mut stream, 200, events, "").and_then(|()| reader.read(&mut [0]).map(drop)),
-        Step::KeepAlive => {
-            respond(&mut stream, 200, events, "")?;
+        Step::Endless { code, text } => {
+            respond(&mut stream, code, events, "")?;
             loop {
-                stream.write_all(b": still here\n\n")?;
+                stream.write_all(text.as_bytes())?;
                 std::thread::sleep(Duration::from_millis(100));
             }
         }
         Step::Status { code, header, message } => {
-            respond(&mut stream, code, header, &json!({"error": {"message": message}}).to_string())
+            let body = json!({"error": {"message": message, "elapsed_seconds": 0.25}});
+            respond(&mut stream, code, header, &body.to_string())
         }
     }
 }

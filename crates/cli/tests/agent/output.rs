@@ -6,7 +6,7 @@ use serde_json::json;
 use toolbang_testkit::{assert_has, repo};
 
 use crate::endpoint::{Step, call, say};
-use crate::wire::Said;
+use crate::wire::ModelReply;
 use crate::{events, go, script};
 
 #[test]
@@ -29,7 +29,7 @@ fn mcp_lists_sources_and_skipped_files_with_no_model() {
 fn plain_prints_only_the_answer() {
     let mut repo = repo!();
     repo.tool("test", &[], "echo passed");
-    script(&mut repo, [Step::Reply(Said::text("Let me see.").call("test", "")), say("All good.")]);
+    script(&mut repo, [Step::Reply(ModelReply::text("Let me see.").call("test", "")), say("All good.")]);
     let outcome = go(&repo, &["--format", "plain", "--allow", "test"]);
     assert_has(&outcome.stderr, &["test", "passed"]);
     assert_eq!(outcome.success(), "All good.\n");

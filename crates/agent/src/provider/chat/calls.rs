@@ -2,15 +2,17 @@
 //!
 //! Endpoints leave out `index` or `id`, give every call the same one, and send `arguments` as text or as an object.
 
-use genai::chat::ToolCall;
 use serde::de::IgnoredAny;
 use serde_json::Value;
+
+use crate::message::ToolCall;
+use crate::provider::reply::tool_call;
 
 /// The calls so far, in the order in which they began.
 #[derive(Default)]
 pub(super) struct Calls(Vec<Call>);
 
-/// A call, or a piece of one. What is missing is empty.
+/// A call, or a piece of one. A field that the endpoint left out is empty.
 struct Call {
     index: Option<u64>,
     id: String,
@@ -21,9 +23,9 @@ struct Call {
 impl Calls {
     pub(super) fn add(&mut self, piece: &Value) {
         let piece = Call::read(piece);
-        let is_in_place = |call: &Call| piece.index.is_none() || call.index == piece.index;
-        let by_id = self.0.iter().rposition(|call| is_in_place(call) && !piece.id.is_empty() && call.id == piece.id);
-        match by_id.or_else(|| self.0.iter().rposition(is_in_place)).map(|position| &mut self.0[position]) {
+        let has_same_index = |call: &Call| piece.index.is_none() || call.index == piece.index;
+        let by_id = self.0.iter().rposition(|call| has_same_index(call) && !piece.id.is_empty() && call.id == piece.id);
+        match by_id.or_else(|| self.0.iter().rposition(has_same_index)).map(|position| &mut self.0[position]) {
             Some(call) if call.is_repeated_by(&piece) => {}
             Some(call) if !call.is_followed_by(&piece) => call.extend(piece),
             _ if piece.id.is_empty() && piece.name.is_empty() && piece.arguments.is_empty() => {}
@@ -31,13 +33,11 @@ impl Calls {
         }
     }
 
-    pub(super) fn finish(self) -> impl Iterator<Item = ToolCall> {
-        self.0.into_iter().map(|Call { id, name, arguments, .. }| ToolCall {
-            call_id: id,
-            fn_name: name,
-            fn_arguments: serde_json::from_str(&arguments).unwrap_or(Value::String(arguments)),
-            thought_signatures: None,
-        })
+    pub(super) fn finish(self) -> Vec<ToolCall> {
+        let calls = self.0.into_iter().map(|Call { id, name, arguments, .. }| {
+            tool_call(id, name, serde_json::from_str(&arguments).unwrap_or(Value::String(arguments)))
+        });
+        calls.collect()
     }
 }
 
@@ -57,7 +57,7 @@ impl Call {
         }
     }
 
-    /// A call that is sent again whole, under its own id, must not run twice.
+    /// Whether `piece` is this whole call again. Some endpoints repeat a call, and it must not run twice.
     fn is_repeated_by(&self, piece: &Self) -> bool {
         let is_same = self.id == piece.id && self.name == piece.name && self.arguments == piece.arguments;
         !self.id.is_empty() && is_same && self.has_whole_arguments()
