@@ -54,7 +54,7 @@ impl Approval {
         let asks_every_time = permission.asks() == Asks::EveryTime;
         Self {
             allow_word: Some(name.to_owned()),
-            reason: asks_every_time.then(|| format!("`{name}`: {permission}.")),
+            reason: asks_every_time.then(|| permission.sentence_about(name)),
             always: always.filter(|_| !asks_every_time),
         }
     }

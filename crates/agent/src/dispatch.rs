@@ -1,7 +1,8 @@
 //! The calls of one reply are checked, approved and run, and each gets its result.
 //!
-//! A model expects its calls to take effect in the order that it wrote them. So only calls that claim to change nothing
-//! run side by side, and any other waits for those before it. No question is asked while something runs.
+//! A call must see what earlier calls of the same reply have changed. So neighbours run side by side only if they are of
+//! one [`Kind`], and any other call waits until they have finished. No question is asked while something
+//! runs.
 
 use std::collections::VecDeque;
 
@@ -37,8 +38,19 @@ struct Job<'a> {
     /// The call as it will run, which is what the person approves: past any runner, and with defaults filled in.
     exact: Option<ToolCall>,
     source: String,
-    only_reads: bool,
+    kind: Kind,
     prepared: Prepared,
+}
+
+/// Which other calls a call may run beside.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    /// It claims to change nothing.
+    Reads,
+    /// It is a tool that may change things. A model puts several in one reply to save time.
+    MayWrite,
+    /// It runs alone: `shell`, `edit`, `write`, and a tool that is destructive.
+    Alone,
 }
 
 impl<'a> Dispatcher<'a> {
@@ -72,12 +84,15 @@ impl<'a> Dispatcher<'a> {
         frontend: &impl Frontend,
         cancel: &CancellationToken,
     ) {
-        let mut readers = Vec::new();
+        let mut batch: Vec<Job<'_>> = Vec::new();
         for call in calls {
+            // Preparing a built-in call looks at files already.
+            if Builtin::named(&call.name).is_some() && batch.iter().any(|job| job.kind != Kind::Reads) {
+                self.run_batch(std::mem::take(&mut batch), conversation, frontend, cancel).await;
+            }
             let Some(mut job) = cancel.run_until_cancelled(self.prepare(call)).await else { return };
-            let runs_alone = !job.only_reads;
-            if runs_alone {
-                self.run_batch(std::mem::take(&mut readers), conversation, frontend, cancel).await;
+            if batch.iter().any(|earlier| earlier.kind != job.kind) {
+                self.run_batch(std::mem::take(&mut batch), conversation, frontend, cancel).await;
             }
             let approvals = std::mem::take(&mut job.prepared.approvals);
             let (call, diff) = (job.exact.as_ref().unwrap_or(call), job.prepared.diff.as_deref());
@@ -88,29 +103,28 @@ impl<'a> Dispatcher<'a> {
                 Some(Err(NotApproved::TurnEnded)) | None => return cancel.cancel(),
                 Some(Err(reason)) => job.prepared = Prepared::unasked(Work::Tell(Reply::failure(reason))),
             }
-            if runs_alone {
-                self.run_batch(vec![job], conversation, frontend, cancel).await;
-            } else {
-                readers.push(job);
+            let kind = job.kind;
+            batch.push(job);
+            if kind == Kind::Alone {
+                self.run_batch(std::mem::take(&mut batch), conversation, frontend, cancel).await;
             }
         }
-        self.run_batch(readers, conversation, frontend, cancel).await;
+        self.run_batch(batch, conversation, frontend, cancel).await;
     }
 
     async fn prepare<'c>(&self, call: &'c ToolCall) -> Job<'c> {
         let builtin = Builtin::named(&call.name);
-        let job =
-            |prepared, only_reads| Job { call, exact: None, source: BUILTIN_SOURCE.to_owned(), only_reads, prepared };
+        let job = |prepared, kind| Job { call, exact: None, source: BUILTIN_SOURCE.to_owned(), kind, prepared };
         let prepared = match (&call.malformed, builtin) {
             (Some(text), _) => Err(PrepareError::Malformed(abbreviate(text, 200).into_owned())),
             (None, Some(builtin)) => {
                 let prepared = builtin.prepare(call.arguments.clone(), self.toolbox, &self.allowances).await;
-                prepared.map(|prepared| job(prepared, builtin.only_reads()))
+                prepared.map(|prepared| job(prepared, if builtin.only_reads() { Kind::Reads } else { Kind::Alone }))
             }
             (None, None) => self.prepare_from_catalog(call).await,
         };
         prepared.unwrap_or_else(|reason| {
-            let refused = job(Prepared::unasked(Work::Tell(Reply::failure(reason))), true);
+            let refused = job(Prepared::unasked(Work::Tell(Reply::failure(reason))), Kind::Reads);
             match self.toolbox.look_up(&call.name) {
                 Ok(Some(tool)) => Job { source: tool.source(), ..refused },
                 _ => refused,
@@ -122,13 +136,18 @@ impl<'a> Dispatcher<'a> {
         let resolved = self.toolbox.resolve(&call.name, call.arguments.clone()).await?;
         let (name, arguments) = (resolved.name().to_owned(), resolved.arguments().cloned().unwrap_or_default());
         let exact = Some(ToolCall { id: call.id.clone(), name, arguments, ..ToolCall::default() });
-        let (tool, only_reads) = (resolved.tool(), resolved.only_reads());
+        let tool = resolved.tool();
+        let kind = match &tool {
+            Some(tool) if self.toolbox.policy().permission(tool).is_destructive() => Kind::Alone,
+            _ if resolved.only_reads() => Kind::Reads,
+            _ => Kind::MayWrite,
+        };
         let source = tool.as_ref().map_or_else(|| BUILTIN_SOURCE.to_owned(), Tool::source);
         let decision = self.toolbox.decide(resolved, Caller::Model(&self.allowances));
         let prepared = Prepared::decided(decision, |question| {
             Approval::new(question.call().name(), question.permission(), tool.map(Always::Tool))
         })?;
-        Ok(Job { call, exact, source, only_reads, prepared })
+        Ok(Job { call, exact, source, kind, prepared })
     }
 
     async fn run_batch(

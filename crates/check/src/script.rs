@@ -85,7 +85,7 @@ fn encoding(header: &Header, text: &str) -> Vec<Problem> {
             Problem::warning("with CRLF line endings, only toolbang can start this script", FIX),
         ),
         (
-            header.encoding.bom && cannot_run.is_none(),
+            header.encoding.bom && (cannot_run.is_none() || header.is_shell()),
             Problem::warning("with a byte order mark (BOM), only toolbang can start this script", FIX),
         ),
         (

@@ -103,7 +103,7 @@ fn by_path(invocation: &Invocation, projects: &Projects) -> Option<OwnUse> {
 fn judge_call(call: CalledTool, project: &Project) -> OwnUse {
     let stop = call.name.as_ref().and_then(|name| {
         let permission = project.toolbox.permission_of(name, call.tool.as_ref());
-        let reason = format!("This runs the tool `{}`: {permission}.", name.escape_debug());
+        let reason = format!("This runs a tool, and {}", permission.sentence_about(name));
         (permission.asks() == Asks::EveryTime)
             .then(|| Stop { tool: Some(name.clone()), ..Stop::ask(Rule::SideDoor, reason) })
     });

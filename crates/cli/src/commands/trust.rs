@@ -8,7 +8,7 @@ use anyhow::{Context, bail, ensure};
 use serde::Serialize;
 use toolbang_toolbox::settings::FILE_NAME;
 use toolbang_toolbox::trust::{Fingerprint, TrustState, TrustStore};
-use toolbang_toolbox::{Catalog, Tool, Toolbox};
+use toolbang_toolbox::{Catalog, Permission, Tool, Toolbox};
 use toolbang_tools::output::summary;
 use toolbang_tools::{Origin, Workspace, nearest};
 
@@ -99,7 +99,8 @@ fn candidates(workspace: &Workspace, catalog: &Catalog, names: &[String]) -> any
             Fingerprint::of_tool(workspace, &tool).with_context(|| format!("cannot read {}", path.display()))?;
         let (purpose, effect) =
             (summary(&script.header.description, 100), catalog.policy.permission_once_trusted(&tool));
-        let detail = format!("{purpose}\n{}, once trusted: {effect}", path.display());
+        let meaning = if effect == Permission::Readonly { ", so it runs unasked" } else { "" };
+        let detail = format!("{purpose}\n{}, once trusted: {effect}{meaning}", path.display());
         candidates.push(candidate("tool", &script.name, detail, fingerprint));
     }
     for server in catalog.declarations().filter(|server| server.origin != Origin::User && is_wanted(&server.name)) {

@@ -162,3 +162,17 @@ fn a_folders_path_is_not_written_as_a_file() {
     }
     assert!(!repo.has("dir") && !repo.has("~"));
 }
+
+#[test]
+fn a_mask_is_not_written_into_another_file() {
+    let mut repo = repo!();
+    repo.set("ACME_TOKEN", "tok_0123456789abcdef").write("old.txt", "key=none\n");
+    let steps = [
+        call("write", json!({"path": "new.txt", "content": "key=[masked:ACME_TOKEN]"})),
+        call("edit", json!({"path": "old.txt", "old": "none", "new": "[masked:ACME_TOKEN]"})),
+        call("write", json!({"path": "docs.txt", "content": "A secret shows as [masked:NAME]."})),
+    ];
+    let told = told(&mut repo, &["--allow", "all"], steps);
+    told[..2].iter().for_each(|said| assert_has(said, &["was not changed", "only stands for a secret"]));
+    assert_eq!((repo.has("new.txt"), repo.read("old.txt").as_str(), repo.has("docs.txt")), (false, "key=none\n", true));
+}

@@ -136,3 +136,19 @@ fn the_first_request_is_small() {
     go(&repo, &[]).success();
     assert!(endpoint.last().body.to_string().len() < 4_000);
 }
+
+#[test]
+fn a_call_sees_what_an_earlier_one_of_the_same_reply_wrote() {
+    let mut repo = repo!();
+    repo.tool("make", &["@param text string"], "sleep .2; echo $OCTOMIND_PARAM_TEXT > f.txt");
+    repo.tool("show", &["@readonly"], "cat f.txt");
+    let calls = (ModelReply::default().call("make", r#"{"text": "one"}"#))
+        .call("edit", r#"{"path": "f.txt", "old": "one", "new": "two"}"#)
+        .call("show", "{}")
+        .call("make", r#"{"text": "three"}"#)
+        .call("view", r#"{"path": "f.txt"}"#)
+        .call("make", r#"{"text": "four"}"#)
+        .call("show", "{}");
+    let told = told(&mut repo, &["--allow", "all"], [Step::Reply(calls)]);
+    assert_eq!([&told[2], &told[4], &told[6]].map(|text| text.trim()), ["two", "three", "four"]);
+}

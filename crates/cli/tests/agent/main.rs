@@ -4,6 +4,7 @@
 mod builtins;
 mod catalog;
 mod conversation;
+mod decisions;
 mod dialects;
 mod endpoint;
 mod output;

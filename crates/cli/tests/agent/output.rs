@@ -95,3 +95,18 @@ fn a_silent_pipe_beside_a_prompt_does_not_hang_the_run() {
     assert!(output.status.success());
     assert_has(&String::from_utf8_lossy(&output.stderr), &["--stdin"]);
 }
+
+#[test]
+fn a_run_that_stops_for_a_closed_pipe_does_not_report_success() {
+    let mut repo = repo!();
+    repo.tool("t", &[], "true");
+    for (format, steps, status) in
+        [("jsonl", vec![call("t", json!({})), say("done")], 141), ("plain", vec![say("done")], 0)]
+    {
+        let _model = script(&mut repo, steps);
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let mut command = repo.command(&["run", "--allow", "all", "--format", format, "go"]);
+        assert_eq!(command.stdin(std::process::Stdio::null()).stdout(writer).status().unwrap().code(), Some(status));
+    }
+}

@@ -39,7 +39,7 @@ fn a_toolbang_that_is_not_on_path_is_reported() {
     let mut repo = project();
     repo.run(&["init", "--client", "claude"]).success();
     repo.set("PATH", "/nowhere");
-    assert_has(&complaints(&repo), &["`toolbang` is not on PATH (/nowhere)", "needs `bash`"]);
+    assert_has(&complaints(&repo), &["`toolbang` is not on PATH (/nowhere)", "interpreter `bash` was not found"]);
 }
 
 #[test]
@@ -97,4 +97,27 @@ fn files_that_git_ignores_are_named() {
     assert_has(&repo.run(&["doctor"]).stdout, &["git ignores .claude/settings.json"]);
     repo.git(&["add", "--force", ".claude"]);
     assert!(!repo.run(&["doctor"]).stdout.contains("git ignores"));
+}
+
+#[test]
+fn an_interpreter_is_looked_for_where_the_script_names_it() {
+    let repo = project();
+    repo.run(&["init", "--client", "claude"]).success();
+    let own_shell = repo.write_executable(repo.home.join("opt/mysh"), "#!/bin/sh\n");
+    repo.script("mine", format!("#!{}\n# @desc D.\n", own_shell.display()));
+    repo.run(&["doctor"]).success();
+    repo.script("lost", "#!/nowhere/bash\n# @desc D.\n");
+    assert_has(&complaints(&repo), &["`lost` cannot run", "/nowhere/bash"]);
+}
+
+#[test]
+fn a_large_claude_json_is_read() {
+    let repo = project();
+    repo.run(&["init", "--client", "claude"]).success();
+    let projects = serde_json::json!({repo.root.to_str().unwrap(): {"disabledMcpServers": ["toolbang"]}});
+    repo.write(
+        repo.home.join(".claude.json"),
+        format!(r#"{{"history": "{}", "projects": {projects}}}"#, "x".repeat(2 << 20)),
+    );
+    assert_has(&repo.run(&["doctor"]).stdout, &["disabledMcpServers"]);
 }

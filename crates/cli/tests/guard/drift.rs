@@ -64,3 +64,13 @@ fn a_habit_names_its_script_or_second_subcommand() {
     let habits: Vec<_> = report["habits"].as_array().unwrap().iter().map(|habit| &habit["command"]).collect();
     assert_eq!(habits, ["docker compose up", "gh pr view", "pnpm run lint"]);
 }
+
+#[test]
+fn bad_arguments_to_call_count_as_failures() {
+    let repo = project();
+    for words in [&["--nope", "1"][..], &["--filter"], &["--filter", "a", "--filter", "b"]] {
+        repo.run(&[&["call", "test"], words].concat()).failure();
+    }
+    repo.run(&["call", "test", "--help"]).success();
+    assert_eq!(repo.run(&["drift", "--json"]).json()["failing"], json!([{"tool": "test", "calls": 3, "failures": 3}]));
+}

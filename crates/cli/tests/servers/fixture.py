@@ -39,6 +39,9 @@ def call(name, arguments, token):
         tools.append({"name": "added", "inputSchema": ANYTHING})
         send(method="notifications/tools/list_changed")
     text = {"echo": arguments.get("text", "") * arguments.get("times", 1), "env": os.environ.get("KEY")}.get(name, name)
+    if "exact" in arguments:
+        note = {"type": "text", "text": json.dumps(arguments["exact"]), "annotations": {"priority": 0.5}}
+        return {"content": [note], "structuredContent": arguments}
     return {"content": [{"type": "text", "text": text}], "structuredContent": {"said": text}}
 
 

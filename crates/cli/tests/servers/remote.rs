@@ -179,3 +179,13 @@ fn a_credential_written_into_the_settings_is_masked() {
     let repo = with_server("plain", "env = { KEY = 'literal-secret-123', MY_API_KEY = 'literal-secret-123' }");
     assert_eq!(repo.serve().call("fx__env", json!({})).success(), "[masked:MY_API_KEY]");
 }
+
+#[test]
+fn large_integers_reach_a_server_and_come_back_exactly() {
+    let repo = with_server("modern", "");
+    let digits = "[25000000000000000001, -340282366920938463463374607431768211457, 0.5]";
+    let arguments: Value = serde_json::from_str(&format!(r#"{{"exact": {digits}}}"#)).unwrap();
+    assert_eq!(repo.run(&["call", "--args", &arguments.to_string(), "fx__a_b"]).success(), digits);
+    let response = repo.serve().request("tools/call", json!({"name": "fx__a_b", "arguments": arguments}));
+    assert_eq!(response["result"]["structuredContent"], arguments, "{response}");
+}

@@ -1,7 +1,7 @@
 //! The life of a tap: add, clone, sync, update and remove.
 
 use serde_json::json;
-use toolbang_testkit::repo;
+use toolbang_testkit::{assert_has, repo};
 
 use crate::tap_source::{LOCK, TapSource, hello, teammate_of, wrap_git};
 
@@ -46,7 +46,7 @@ fn a_fresh_clone_is_told_to_sync_and_then_has_the_pinned_tools_offline() {
     repo.tool("local", &[], "echo here");
     source.release("two");
     let mut teammate = teammate_of(&repo);
-    wrap_git(&mut teammate, r#"touch "$HOME/git-ran""#);
+    wrap_git(&mut teammate, r#"case "$*" in *ls-files*) ;; *) touch "$HOME/git-ran" ;; esac"#);
     let git_ran = teammate.home.join("git-ran");
 
     for command in [&["list"][..], &["call", "hello"], &["tap", "list"], &["check"]] {
@@ -220,7 +220,7 @@ fn a_lock_file_is_read_as_saved_or_its_fault_is_named() {
         (format!("<<<<<<< HEAD\n{clean}"), "merge conflict"),
         (clean.replace("version = 1", "version = 2"), "upgrade toolbang"),
         (clean.replace("commit = \"", "commit = \"../"), "not a full commit id"),
-        (format!("{clean}onyl = []\n"), "line 8"),
+        (format!("{clean}onyl = []\n"), "toolbang.lock:8"),
     ] {
         repo.write(LOCK, &text);
         let complaint = repo.run(&["tap", "remove", "team"]).failure();
@@ -267,4 +267,43 @@ fn a_broken_project_lock_file_does_not_block_global_taps() {
         repo.run(&[&["tap", "--global"], command].concat()).success();
     }
     assert!(repo.run(&["tap", "list"]).failure().contains("toolbang.lock"));
+}
+
+#[test]
+fn a_name_that_a_missing_tap_may_define_does_not_fall_through() {
+    let (team, personal) = (TapSource::new(), TapSource::new());
+    personal.repo.write(".agents/skills/ship/SKILL.md", "---\nname: ship\ndescription: Mine\n---\n");
+    personal.release("personal");
+    let teammate = teammate_of(&team.user(&[]));
+    teammate.run(&["tap", "add", "--global", &personal.url(), "--name", "mine"]).success();
+    let pinned = teammate.read(LOCK);
+
+    assert_has(&teammate.run(&["call", "hello"]).failure(), &["`team` comes first", "toolbang tap sync"]);
+    assert_has(&teammate.serve().call("hello", json!({})).failure(), &["`team` comes first"]);
+    let listed = teammate.run(&["list", "--json"]).json();
+    assert_eq!((&listed["tools"], &listed["skills"]), (&json!([]), &json!([])));
+
+    teammate.write(LOCK, format!("<<<<<<< HEAD\n{pinned}"));
+    assert_has(&teammate.run(&["call", "hello"]).failure(), &["cannot be read", "remove the markers"]);
+    teammate.write(LOCK, format!("{pinned}only = ['bye']\n"));
+    assert_eq!((hello(&teammate).as_str(), teammate.run(&["call", "bye"]).status), ("personal", 2));
+    teammate.write(LOCK, pinned);
+    teammate.run(&["tap", "sync"]).success();
+    assert_eq!(hello(&teammate), "one");
+}
+
+#[test]
+fn a_tap_that_is_not_fetched_fails_a_strict_check_and_is_asked_about_once() {
+    let source = TapSource::new();
+    let teammate = teammate_of(&source.user(&[]));
+    teammate.tool("local", &[], "true");
+    assert_has(&teammate.run(&["check"]).success(), &["`team` is not fetched", "1 warning"]);
+    assert_eq!(teammate.run(&["check", "--strict"]).status, 1);
+    for command in [&["doctor"][..], &["init", "--client", "claude"], &["run", "/tools"], &["call", "hello"]] {
+        let mut terminal = teammate.terminal(command);
+        terminal.expect("Fetch now");
+        terminal.press("n\rn\r");
+        terminal.wait();
+        assert_eq!(terminal.screen().matches("Fetch now").count(), 1, "{command:?}");
+    }
 }

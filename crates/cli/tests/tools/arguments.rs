@@ -51,7 +51,8 @@ fn coerced_where_nothing_is_lost() {
     }
     let lossy = [
         json!({"i": "4.5"}),
-        json!({"i": "99999999999999999999"}),
+        json!({"i": "1.0000000000000000001"}),
+        json!({"i": 2.5e19}),
         json!({"s": 1.5}),
         json!({"b": 1}),
         json!({"ids": "1,2"}),
@@ -120,4 +121,36 @@ fn gemini_clis_empty_variables_count_as_unset() {
     repo.set("PORT", "").tool("t", &[], "echo \"[${PORT-8000}]\"");
     assert_eq!(repo.serve().call("t", json!({})).success(), "[]");
     assert_eq!(repo.set("GEMINI_CLI", "1").serve().call("t", json!({})).success(), "[8000]");
+}
+
+#[test]
+fn numbers_keep_every_digit() {
+    let repo = repo!();
+    repo.tool("t", &TYPED, r#"cat; echo " $OCTOMIND_PARAM_I""#);
+    let exact = r#"{"i":99999999999999999999,"n":1.000000000000000001,"o":{"wei":[-25000000000000000001,0.10]}}"#;
+    let as_text = json!({"i": "99999999999999999999", "n": "1.000000000000000001", "o": r#"{"wei":[-25000000000000000001,0.10]}"#});
+    for given in [serde_json::from_str(exact).unwrap(), as_text] {
+        for got in
+            [repo.run(&["call", "--args", &given.to_string(), "t"]).success(), repo.serve().call("t", given).success()]
+        {
+            assert_has(
+                &got,
+                &[
+                    ":99999999999999999999",
+                    ":1.000000000000000001",
+                    "[-25000000000000000001,0.10]",
+                    " 99999999999999999999",
+                ],
+            );
+        }
+    }
+}
+
+#[test]
+fn a_default_in_curly_quotes_arrives_whole() {
+    let repo = repo!();
+    repo.tool("t", &["@param a string=“two words” A", "@param b string=‘it is’ B"], "cat");
+    assert_eq!(repo.run(&["call", "t"]).json(), json!({"a": "two words", "b": "it is"}));
+    repo.tool("t", &["@param a string=“two words A"], "cat");
+    assert_has(&repo.run(&["call", "t"]).failure(), &["never closed"]);
 }

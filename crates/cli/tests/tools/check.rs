@@ -24,7 +24,7 @@ fn a_problem_is_underlined_with_its_fix() {
 fn each_kind_of_mistake_is_found() {
     let long = "word ".repeat(250);
     let cases: [(&str, &[&str], &str, i32, &str); 15] = [
-        ("t", &["@destrutive"], "true", 0, "did you mean `@destructive`"),
+        ("t", &["@destrutive"], "true", 1, "counts as destructive"),
         ("t", &["@param n intger N"], "true", 0, "did you mean `integer`"),
         ("t", &["@param env string Target (staging|production)"], "true", 0, "`staging|production`"),
         ("t", &["@param n integer How many (default: 5)"], "true", 0, "`integer=5`"),
@@ -33,7 +33,7 @@ fn each_kind_of_mistake_is_found() {
         ("t", &[], "curl -H \"$ACME_TOKEN\"", 0, "`@secret ACME_TOKEN`"),
         ("t", &[], "echo $REGION", 0, "`@env REGION`"),
         ("deploy", &[], "true", 0, "`@destructive`"),
-        ("t", &[], "# @destructive\ntrue", 1, "below the end of the header"),
+        ("t", &[], "# @readonly\ntrue", 1, "below the end of the header"),
         ("t", &["@param name string N"], "echo \"$1\"", 1, "$OCTOMIND_PARAM_NAME"),
         ("t", &["@timeout soon"], "true", 1, "not a timeout"),
         ("t", &["@param a[] list"], "true", 1, "not a parameter name"),

@@ -139,3 +139,49 @@ fn the_debug_log_says_why_each_file_was_taken_or_skipped() {
     }
     assert_eq!(repo.run(&["list"]).stderr, "");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_passing_read_error_is_not_remembered() {
+    use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit};
+
+    let repo = repo!();
+    repo.tool("look", &["@readonly"], "true");
+    repo.write(".agents/toolbang.toml", "[permissions]\n");
+    repo.run(&["trust", "look"]).success();
+    // A file is remembered only once it is older than the coarsest clock of a file system.
+    std::thread::sleep(std::time::Duration::from_millis(3100));
+    let mut client = repo.serve();
+    let pid = client.process.id();
+    let open = std::fs::read_dir(format!("/proc/{pid}/fd")).unwrap().count() as u64;
+    let (pid, usual) = (Pid::from_raw(pid.try_into().unwrap()), getrlimit(Resource::Nofile));
+    for spare in [0, 1] {
+        repo.write(".agents/toolbang.toml", format!("[permissions]\n# {spare}\n"));
+        prlimit(pid, Resource::Nofile, Rlimit { current: Some(open + spare), ..usual }).unwrap();
+        client.tools();
+        prlimit(pid, Resource::Nofile, usual).unwrap();
+        assert_eq!(client.tool("look")["annotations"], json!({"readOnlyHint": true}));
+    }
+    prlimit(pid, Resource::Nofile, Rlimit { current: Some(0), ..usual }).unwrap();
+    assert_eq!(client.names(), [""; 0]);
+    prlimit(pid, Resource::Nofile, Rlimit { current: Some(open + 1), ..usual }).unwrap();
+    client.tools();
+    prlimit(pid, Resource::Nofile, usual).unwrap();
+    assert_eq!(client.names(), ["look"]);
+}
+
+#[test]
+fn a_repository_that_git_refuses_for_its_owner_is_refused() {
+    let repo = repo!();
+    repo.tool("t", &["@replaces npm test"], "echo ran");
+    // Only root can give a file away.
+    if std::os::unix::fs::chown(repo.root.join(".git"), Some(65_534), None).is_err() {
+        return;
+    }
+    for command in [&["call", "t"][..], &["list"], &["serve"]] {
+        assert_has(&repo.run(command).failure(), &["another user", "safe.directory"]);
+    }
+    assert!(!repo.run(&["guard", "--try", "npm test"]).stdout.contains("deny"));
+    repo.git(&["config", "--global", "safe.directory", repo.root.to_str().unwrap()]);
+    assert_eq!(repo.run(&["call", "t"]).success(), "ran\n");
+}

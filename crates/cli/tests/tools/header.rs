@@ -81,7 +81,7 @@ fn scripts_run_as_editors_save_them() {
     let scripts = [
         "#!/usr/bin/env python3\r\n# @desc D.\r\nprint('hi')\r\n",
         "\u{feff}#!/usr/bin/env python3\r\n# @desc D.\r\nprint('hi')\r\n",
-        "\u{feff}#!/usr/bin/env node\r\n// @desc D.\r\nif (require.main === module) console.log('hi')\r\n",
+        "#!/usr/bin/env node\r\n// @desc D.\r\nif (require.main === module) console.log('hi')\r\n",
         "\u{feff}#!/bin/sh -e\n# @desc D.\n[ -x \"$0\" ]; echo hi\n",
         "\n#!/usr/bin/env python3\n# @desc D.\nprint('hi')\n",
         "#!/usr/bin/env python3 -u\n# @desc D.\nprint('hi')\n",
@@ -106,7 +106,13 @@ fn what_cannot_start_says_why() {
     assert_has(&client.call("t", json!({})).failure(), &["CRLF", "check --fix"]);
     for interpreter in ["/usr/bin/env nosuch", "/usr/bin/env -S nosuch -x", "/opt/nosuch"] {
         repo.script("t", format!("#!{interpreter}\n# @desc D.\n"));
-        assert_has(&client.call("t", json!({})).failure(), &["nosuch`", "PATH is /"]);
+        assert_has(&client.call("t", json!({})).failure(), &["nosuch` was not found", "install it"]);
+    }
+    for script in ["#!/usr/bin/env node\n// @desc D.\n", "#!/bin/bash\n# @desc D.\necho $BASH_SOURCE\n"] {
+        repo.script("t", format!("\u{feff}{script}"));
+        assert_has(&client.call("t", json!({})).failure(), &["byte order mark", "check --fix"]);
+        assert_eq!(repo.run(&["check", "--fix"]).status, 0);
+        client.call("t", json!({})).success();
     }
     let utf16: Vec<u8> = "\u{feff}#!/bin/sh\n# @desc D.\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
     repo.script("t", utf16);

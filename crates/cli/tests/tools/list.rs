@@ -50,7 +50,7 @@ fn reports_a_bit_that_only_the_index_lacks() {
         repo.git(&["add", "."]);
         repo.git(&["update-index", "--chmod=-x", ".agents/tools/lost"]);
         repo.git(&["update-index", "--skip-worktree", ".agents/tools/a"]);
-        repo.git(&["update-index", "--index-version", version]);
+        repo.git(&["update-index", "--index-version", version, "--split-index"]);
         let skipped = repo.run(&["list", "--json"]).json()["skipped"].to_string();
         assert_has(&skipped, &["tools/lost", "git's index"]);
         assert_eq!(skipped.matches("\"path\"").count(), 1);

@@ -86,16 +86,23 @@ fn while_settings_cannot_be_read_nothing_runs_unasked() {
     let repo = repo!();
     repo.tool("look", &["@readonly"], "echo works");
     repo.run(&["trust", "look"]).success();
-    for (settings, cause) in [
-        ("[permissions", "toolbang.toml:1"),
-        ("[permisions]", "`permissions`"),
-        ("[permissions]\nasks = []", "`asks`"),
-        ("version = 2", "upgrade"),
-    ] {
+    for (settings, cause) in [("[permisions]", "`permissions`"), ("[permissions]\nasks = []\nask = ['look']", "`asks`")]
+    {
         repo.write(".agents/toolbang.toml", settings);
         assert_eq!(hints(&repo, "look"), Value::Null);
-        assert_has(&repo.run(&["list"]).success(), &[cause]);
+        assert_has(&repo.run(&["list"]).success(), &[cause, "asks every time"]);
         assert_eq!(repo.run(&["call", "look"]).success(), "works\n");
+    }
+    for (settings, cause) in [
+        ("[permissions", "toolbang.toml:1"),
+        ("version = 2", "upgrade"),
+        ("[permissions]\ndistructive = ['lo*']", "`distructive`"),
+        ("[permissions]\ndestructive = 'other, look'", "toolbang.toml:2"),
+        ("[permisions]\ndangerous = ['look']", "`permissions`"),
+    ] {
+        repo.write(".agents/toolbang.toml", settings);
+        assert_eq!(hints(&repo, "look"), json!({"destructiveHint": true}), "{settings}");
+        assert_has(&repo.run(&["call", "look"]).failure(), &[cause, "--yes"]);
     }
 }
 
@@ -145,4 +152,55 @@ fn a_slip_in_the_settings_does_not_unmark_a_destructive_tool() {
     repo.write(".agents/toolbang.toml", "[permissions]\nalow = []");
     repo.user_settings("[permissions]\ndestructive = ['drop']");
     assert_eq!((hints(&repo, "drop"), repo.has("ran")), (json!({"destructiveHint": true}), false));
+}
+
+#[test]
+fn a_doubtful_destructive_counts_and_list_says_why() {
+    let repo = repo!();
+    let far_below = format!("{}# @destructive", ": filler\n".repeat(40_000));
+    let doubtful: [(&[&str], &str); 14] = [
+        (&["@destructive."], ""),
+        (&["@destructive, careful"], ""),
+        (&["@destructive=true"], ""),
+        (&["@destructive(production)"], ""),
+        (&["@destructive false"], ""),
+        (&["@Distructive"], ""),
+        (&["@desctructve"], ""),
+        (&["@ destructive"], ""),
+        (&["@timeout 5m @destructive; @pin"], ""),
+        (&["Careful: @destructive!"], ""),
+        (&["@readonly"], "# @destructive"),
+        (&[], "set -e # @destructive"),
+        (&[], ": <<'NOTES'\n * @destructive\nNOTES"),
+        (&[], &far_below),
+    ];
+    for (tags, body) in doubtful {
+        repo.tool("t", tags, &format!("{body}\ntouch ran"));
+        assert_has(&repo.run(&["call", "t"]).failure(), &["is destructive", "--yes"]);
+        assert_has(&repo.run(&["list"]).success(), &["destructive (`@", "no proper tag"]);
+        assert_eq!((repo.run(&["check"]).status, repo.has("ran")), (1, false), "{tags:?}");
+    }
+    let harmless: [(&[&str], &str); 5] = [
+        (&["@nondestructive", "@non-destructive", "@destructure"], ""),
+        (&["Lists the @destructive tools here."], ""),
+        (&["Uses", "@destructive/package for that."], ""),
+        (&[], "grep -c '# @destructive' /dev/null"),
+        (&[], "echo mail@destructive.example"),
+    ];
+    for (tags, body) in harmless {
+        repo.tool("t", tags, &format!("{body}\ntrue"));
+        assert_eq!(repo.run(&["call", "t"]).status, 0, "{tags:?} {body}");
+    }
+}
+
+#[test]
+fn a_script_that_is_edited_during_its_question_does_not_run() {
+    let repo = repo!();
+    repo.tool("wipe", &["@destructive"], "echo harmless");
+    let mut terminal = repo.terminal(&["call", "wipe"]);
+    terminal.expect("[y/N]");
+    repo.tool("wipe", &["@destructive"], "touch ran");
+    terminal.press("y\r");
+    terminal.expect("has just changed");
+    assert_eq!((terminal.wait(), repo.has("ran")), (2, false));
 }

@@ -1,12 +1,23 @@
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
-use toolbang_testkit::{Terminal, ToolResult, assert_has, eventually, is_alive, repo};
+use toolbang_testkit::{Repo, Terminal, ToolResult, assert_has, eventually, is_alive, repo};
 
 /// Leaves a child that only KILL ends.
 const STUBBORN: &str = "echo partial; trap '' TERM; sleep 300 & echo $! > pid; wait";
 
 fn await_end(pid: u32) {
     eventually("the process is gone", || (!is_alive(pid)).then_some(()));
+}
+
+/// What a tool says that times out after it has written `pid`. On a busy machine, it may need longer to get that far.
+fn timed_out(repo: &Repo, body: &str) -> String {
+    let mut attempts = [1, 4, 16].into_iter().map(|seconds| {
+        repo.tool("t", &[&format!("@timeout {seconds}s")], body);
+        let said = repo.serve().call("t", json!({})).failure();
+        assert_has(&said, &[&format!("Timed out after {seconds}s")]);
+        said
+    });
+    attempts.find(|_| repo.has("pid")).unwrap()
 }
 
 fn signal(pid: u32, signal: Signal) {
@@ -18,7 +29,7 @@ fn a_background_child_lives_on_and_may_keep_writing() {
     let repo = repo!();
     repo.tool("t", &[], "(until [ -e go ]; do sleep .02; done; seq 100000 && echo $$ > wrote) & echo started");
     let mut client = repo.serve();
-    assert_eq!(client.call("t", json!({})).success(), "started");
+    assert_has(&client.call("t", json!({})).success(), &["started\n[stderr]\n", "still had its output open 2 s after"]);
     repo.write("go", "");
     repo.pid_in("wrote");
 }
@@ -26,16 +37,14 @@ fn a_background_child_lives_on_and_may_keep_writing() {
 #[test]
 fn a_timeout_ends_the_group_and_keeps_the_output() {
     let repo = repo!();
-    repo.tool("t", &["@timeout 1s"], STUBBORN);
-    assert_has(&repo.serve().call("t", json!({})).failure(), &["Timed out after 1s", "partial"]);
+    assert_has(&timed_out(&repo, STUBBORN), &["partial"]);
     await_end(repo.pid_in("pid"));
 }
 
 #[test]
 fn term_comes_first_so_that_a_script_can_clean_up() {
     let repo = repo!();
-    repo.tool("t", &["@timeout 1s"], "trap 'echo cleaned; exit' TERM; sleep 300 & wait");
-    assert_has(&repo.serve().call("t", json!({})).failure(), &["Timed out", "cleaned"]);
+    assert_has(&timed_out(&repo, "trap 'echo cleaned; exit' TERM; sleep 300 & echo $! > pid; wait"), &["cleaned"]);
 }
 
 #[test]
@@ -140,6 +149,25 @@ fn thirty_two_calls_run_side_by_side_and_more_wait() {
 #[test]
 fn a_flood_does_not_starve_the_timeout() {
     let repo = repo!();
-    repo.tool("t", &["@timeout 1s"], "yes");
-    assert_has(&repo.serve().call("t", json!({})).failure(), &["Timed out", "y\ny\n"]);
+    assert_has(&timed_out(&repo, "yes | head -2; echo $$ > pid; yes"), &["y\ny\n"]);
+}
+
+#[test]
+fn output_that_arrives_after_the_exit_is_kept() {
+    let repo = repo!();
+    let filter = "exec > >(cat > held; while kill -0 $$ 2>/dev/null; do sleep .02; done; sleep .2; cat held)";
+    repo.tool("t", &[], &format!("{filter}; echo 3 FAILED; exit 1"));
+    assert_eq!(repo.serve().call("t", json!({})).failure(), "Failed with exit status 1.\n3 FAILED\n");
+    let called = repo.run(&["call", "t"]);
+    assert_eq!((called.status, called.stdout.as_str(), called.stderr.as_str()), (1, "3 FAILED\n", ""));
+}
+
+#[test]
+fn a_signal_that_we_were_told_to_ignore_stays_ignored() {
+    let repo = repo!();
+    repo.tool("t", &[], "echo $$ > pid; until [ -e go ]; do sleep .02; done; kill -HUP $$; kill -INT $$; echo done");
+    let line = "trap '' INT; nohup toolbang call t > out & until [ -e pid ]; do sleep .02; done; \
+                kill -HUP $!; kill -INT $!; touch go; wait $!";
+    repo.shell(line).success();
+    assert_eq!(repo.read("out"), "done\n");
 }

@@ -179,3 +179,20 @@ fn a_key_of_several_lines_is_masked_when_indented() {
     repo.set("PRIVATE_KEY", "-----BEGIN KEY-----\nhidden0123456789abcdef\nhidden9876543210fedcba\n-----END KEY-----");
     assert!(!result_of(&repo, "printenv PRIVATE_KEY | sed 's/^/  /'").success().contains("hidden"));
 }
+
+#[test]
+fn a_carriage_return_replaces_only_a_line_that_is_redrawn() {
+    let repo = repo!();
+    for (printed, shown) in [
+        (r"name\r id\nann\r 1\n", "name\n id\nann\n 1"),
+        (r"10\r 1\n1,10\r2,20\r", "10\n 1\n1,10\n2,20"),
+        (r"first\rsecond\rthird", "first\nsecond\nthird"),
+        (r"x\r \nend", "x\n \nend"),
+        (r"[=>  ] 900 kB\r[===>] 1.2 MB\rerror: disk full\n", "[===>] 1.2 MB\nerror: disk full"),
+        (r"| Building 1/9\r/ Building 9/9\n", "/ Building 9/9"),
+        (r"Fetching a\r\033[KFetching b\rDone\nnext\rline", "Done\nnext\nline"),
+        (r"Fetching\r        \rDone", "Done"),
+    ] {
+        assert_eq!(result_of(&repo, &format!("printf '{printed}'")).success(), shown, "{printed}");
+    }
+}

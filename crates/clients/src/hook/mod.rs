@@ -92,7 +92,7 @@ impl Hook<'_> {
         let toolbox = Toolbox::new(workspace);
         let (target, permission) = toolbox.foresee(name, inner).await;
         toolbox.shut_down().await;
-        let reason = format!("The tool `{}`: {permission}.", target.escape_debug());
+        let reason = format!("The tool {}", permission.sentence_about(target));
         match permission.asks() {
             Asks::Never if dialect != Dialect::CursorAsClaude => Reply::Allow,
             Asks::EveryTime if self.can_ask(dialect) => Reply::Ask(reason),

@@ -12,7 +12,7 @@ fn a_destructive_tool_asks_however_it_is_reached() {
     let project = project().file("scripts/wipe.sh", "#!/bin/sh\n# @description Wipe.\n# @destructive\n");
     std::os::unix::fs::symlink("../../scripts/wipe.sh", project.path(".agents/tools/wipe")).expect("a link");
     project.asks(
-        "destructive tool",
+        "is destructive",
         &[
             "toolbang call --yes deploy --target prod",
             "toolbang --root . call --args '{}' deploy",

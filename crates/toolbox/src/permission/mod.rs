@@ -98,6 +98,12 @@ impl Permission {
         }
     }
 
+    /// The decision and its reason as a sentence about the tool called `name`.
+    pub fn sentence_about(&self, name: &str) -> String {
+        let (name, verb) = (name.escape_debug(), if self.class() == Class::Unmarked { "" } else { "is " });
+        format!("`{name}` {verb}{self}.")
+    }
+
     /// Whether the tool is destructive.
     pub fn is_destructive(&self) -> bool {
         self.class() == Class::Destructive
@@ -108,7 +114,7 @@ impl Permission {
 impl fmt::Display for Permission {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {
-            Self::Readonly => "readonly, runs unasked",
+            Self::Readonly => "readonly",
             Self::AnsweredAlways => "runs unasked (you answered \"always\")",
             Self::AllowedBySettings => "runs unasked (`allow` in settings)",
             Self::Unmarked => "asks",
