@@ -4,7 +4,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use toolbang_guard::{Guard, GuardSettings, Pattern, PhantomFinder, TextKind, Verdict, script_inputs};
+use toolbang_guard::{Guard, GuardSettings, Pattern, PhantomFinder, TextKind, Verdict};
+use toolbang_shell::script_inputs;
 use toolbang_tools::Workspace;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use toolbang_guard::{ScriptInputs, tool_inputs};
+use toolbang_shell::{ScriptInputs, tool_inputs};
 use toolbang_tools::header::{PARAM_PREFIX, Param};
 use toolbang_tools::{Header, Problem, Severity, nearest, variables};
 

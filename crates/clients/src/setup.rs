@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use toolbang_guard::tool_inputs;
+use toolbang_shell::tool_inputs;
 use toolbang_toolbox::{Catalog, shared_server_variables};
 use toolbang_tools::header::DEFAULT_TIMEOUT;
 use toolbang_tools::{Script, text, variables};

@@ -8,11 +8,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use toolbang_shell::{Invocation, Names, Start, is_group, program_name};
 use toolbang_toolbox::{CallRecord, Journal, name_problem};
 use toolbang_tools::{Script, Workspace};
 
-use crate::command::{Invocation, Start, is_group, program_name};
-use crate::names::Names;
 use crate::{Judgement, Rule, Stop, Verdict};
 
 const JOURNAL: &str = "drift";

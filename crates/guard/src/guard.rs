@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use toolbang_shell::packages::Install;
+use toolbang_shell::{CommandLine, Invocation, RAW_VARIABLE};
 use toolbang_tools::Workspace;
 
-use crate::command::{CommandLine, Invocation, RAW_VARIABLE};
 use crate::drift::{self, SeenCommand};
-use crate::packages::{Install, wrong_manager};
+use crate::packages::wrong_manager;
 use crate::projects::{Projects, workspace_at};
 use crate::redirect::Replacement;
 use crate::{GuardSettings, Judgement, PhantomFinder, Rule, Stop, redirect, side_door};

@@ -6,7 +6,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::command::{Argument, Arguments, Invocation, program_name, takes_value};
+use toolbang_shell::{Argument, Arguments, Invocation, program_name, takes_value};
 
 /// Matching keeps one bit for each word, and one for the end.
 const MAX_WORDS: usize = 32;

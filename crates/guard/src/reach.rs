@@ -6,12 +6,10 @@
 use std::path::Path;
 
 use serde_json::Value;
+use toolbang_shell::packages::{has_node_lock_file, node_manager};
+use toolbang_shell::{Invocation, Names};
 use toolbang_tools::Script;
 use toolbang_tools::text::read as read_text;
-
-use crate::command::Invocation;
-use crate::names::Names;
-use crate::packages::{has_node_lock_file, node_manager};
 
 /// Starts the line of an imported tool that names the task's file.
 pub const ORIGIN_PREFIX: &str = "# Imported from ";

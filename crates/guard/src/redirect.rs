@@ -3,10 +3,9 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
+use toolbang_shell::{Invocation, Names, Place, Start};
 use toolbang_tools::{Script, Workspace};
 
-use crate::command::{Invocation, Place, Start};
-use crate::names::Names;
 use crate::projects::Projects;
 use crate::reach::reaches;
 

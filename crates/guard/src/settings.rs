@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use serde::{Deserialize, Deserializer};
+use toolbang_shell::Invocation;
 use toolbang_toolbox::settings::Settings;
 use toolbang_tools::Diagnostic;
 
-use crate::command::Invocation;
 use crate::{Pattern, Rule};
 
 /// Which rules apply, and to what.

@@ -6,10 +6,10 @@ use std::rc::Rc;
 
 use toolbang_toolbox::{Asks, Tool};
 
-use crate::command::{Invocation, Leading};
 use crate::projects::{Project, Projects};
-use crate::shell::Word;
 use crate::{CalledTool, Rule, Stop};
+
+use toolbang_shell::{Invocation, Leading, Word};
 
 /// What an invocation does with toolbang or its tools.
 #[derive(Default)]

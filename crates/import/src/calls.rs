@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use toolbang_shell::commands;
+
 use crate::task::Task;
 
 /// For each task, the positions of the tasks that run it.
@@ -27,17 +29,6 @@ pub(crate) fn callers(tasks: &[Task]) -> Vec<Vec<usize>> {
         }
     }
     callers
-}
-
-/// The words of each command in some code, leaving out comments and messages.
-pub(crate) fn commands(code: &str) -> impl Iterator<Item = Vec<&str>> {
-    let is_said = |command: &&str| !["#", "//", "echo ", "printf "].iter().any(|start| command.starts_with(start));
-    code.lines()
-        .filter(|line| !line.trim_start().starts_with('#'))
-        .flat_map(|line| line.split([';', '&', '|']))
-        .map(|command| command.trim_start_matches([' ', '\t', '@', '-']))
-        .filter(is_said)
-        .map(|command| command.split([' ', '\t', '(', ')', '{', '}']).filter(|word| !word.is_empty()).collect())
 }
 
 /// The runners and names of the tasks that a task's commands may call.

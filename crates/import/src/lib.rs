@@ -17,7 +17,6 @@ mod task;
 use std::collections::HashMap;
 use std::path::Path;
 
-pub use danger::ships;
 pub use repository::Unreadable;
 use repository::{Repository, name_of};
 use toolbang_guard::ORIGIN_PREFIX;

@@ -98,7 +98,7 @@ pub(crate) fn offer(workspace: &Workspace, may_ask: bool) -> anyhow::Result<()> 
 
 fn survey(workspace: &Workspace) -> Survey {
     let root = workspace.project_root();
-    let manager = toolbang_guard::node_manager(workspace.roots().skip_while(|folder| *folder != root));
+    let manager = toolbang_shell::packages::node_manager(workspace.roots().skip_while(|folder| *folder != root));
     toolbang_import::survey(root, manager)
 }
 

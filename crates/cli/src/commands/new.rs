@@ -98,7 +98,7 @@ fn wrapper(language: Language, name: &str, words: &[String]) -> anyhow::Result<S
     let shown = printable(&line).split_whitespace().collect::<Vec<_>>().join(" ");
     let mut tags = vec![format!("@description Runs `{shown}`.")];
     tags.extend(replaced(&words[assignments..]).map(|pattern| format!("@replaces {pattern}")));
-    if toolbang_import::ships(name, &line) {
+    if toolbang_shell::ships(name, &line) {
         tags.push("@destructive".to_owned());
     }
     let list = argv.iter().map(|word| serde_json::Value::from(*word).to_string()).collect::<Vec<_>>().join(", ");

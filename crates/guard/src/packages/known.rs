@@ -9,8 +9,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use toml_edit::{DocumentMut, Item};
-
-use super::Registry;
+use toolbang_shell::packages::Registry;
 
 /// Far above any real lock file.
 const MAX_FILE_BYTES: u64 = 64 << 20;

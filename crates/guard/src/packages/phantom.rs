@@ -11,15 +11,15 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use toolbang_shell::packages::{Install, Registry};
+use toolbang_shell::{Invocation, Word};
 use toolbang_tools::Workspace;
 
 use super::known::Known;
-use super::{Install, Registry, well_known};
+use super::well_known;
 use crate::GuardSettings;
-use crate::command::Invocation;
 use crate::pattern::glob;
 use crate::projects::workspace_at;
-use crate::shell::Word;
 
 /// A lock file holds thousands of names that nobody chose; short ones have many real neighbours.
 const MIN_LOCKED_LENGTH: usize = 9;

@@ -5,10 +5,9 @@
 use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
+use toolbang_shell::{CommandLine, Names};
 
 use super::{Phantom, PhantomFinder};
-use crate::command::CommandLine;
-use crate::names::Names;
 
 /// The words that a fetching or adding command can start with.
 const STARTERS: Names = Names("npx pnpx bunx uvx pipx npm pnpm yarn bun uv pip pip3 poetry cargo");

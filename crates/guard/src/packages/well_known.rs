@@ -1,7 +1,7 @@
 //! Names that need no repository to vouch for them. All are normalized.
 
-use super::Registry;
-use crate::names::Names;
+use toolbang_shell::Names;
+use toolbang_shell::packages::Registry;
 
 /// Packages that people commonly fetch and run without declaring them.
 pub(super) fn launchers(registry: Registry) -> Names {

@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
-use toolbang_guard::{GuardSettings, Pattern, PhantomFinder, TextKind, Verdict, script_inputs};
+use toolbang_guard::{GuardSettings, Pattern, PhantomFinder, TextKind, Verdict};
+use toolbang_shell::script_inputs;
 
 use crate::project::Project;
 

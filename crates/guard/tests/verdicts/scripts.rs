@@ -1,4 +1,5 @@
-use toolbang_guard::{GuardSettings, PhantomFinder, TextKind, script_inputs};
+use toolbang_guard::{GuardSettings, PhantomFinder, TextKind};
+use toolbang_shell::script_inputs;
 
 use crate::project::Project;
 

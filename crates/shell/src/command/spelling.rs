@@ -2,7 +2,7 @@
 
 use super::{Argument, Arguments, Invocation, Leading, takes_value};
 use crate::names::Names;
-use crate::shell::Word;
+use crate::syntax::Word;
 
 /// Far above what anyone writes by hand, and a bound on what matching costs.
 const MAX_TASKS: usize = 16;
@@ -17,7 +17,7 @@ const MISE_COMMANDS: Names = Names(
 
 impl Invocation {
     /// The command as written, then the plain spelling of each task that it runs. None if it only shows what it would do.
-    pub(crate) fn spellings(&self) -> Vec<Self> {
+    pub fn spellings(&self) -> Vec<Self> {
         let others = match self.program() {
             "make" | "gmake" => goals(self, Names("-n -q -t --dry-run --just-print --recon --question --touch")),
             "task" => goals(self, Names("-n -l -a --dry --summary --status --list --list-all")),

@@ -13,9 +13,9 @@ use std::time::{Duration, Instant};
 
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
-pub(crate) use steps::{Script, Step};
+pub(crate) use steps::{Step, Steps};
 pub use variables::{ScriptInputs, VariableRead, script_inputs, tool_inputs};
-pub(crate) use word::Word;
+pub use word::Word;
 
 /// Linux passes no longer argument to `sh -c`.
 const MAX_BYTES: usize = 128 * 1024;

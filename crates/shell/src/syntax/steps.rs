@@ -33,13 +33,13 @@ pub(crate) enum Step {
 
 /// What a piece of shell text would do.
 #[derive(Debug, Default)]
-pub(crate) struct Script {
-    pub(crate) steps: Vec<Step>,
-    /// False when some of the text could not be read, so that it may run more than `steps`.
+pub(crate) struct Steps {
+    pub(crate) list: Vec<Step>,
+    /// False when some of the text could not be read, so that it may run more than `list`.
     pub(crate) complete: bool,
 }
 
-impl Script {
+impl Steps {
     pub(crate) fn read(source: &str) -> Self {
         parse(source).and_then(|(tree, text)| Self::from_tree(&tree, &text)).unwrap_or_default()
     }
@@ -86,20 +86,20 @@ impl Script {
                 }
             }
         }
-        Some(Self { steps, complete: !tree.root_node().has_error() })
+        Some(Self { list: steps, complete: !tree.root_node().has_error() })
     }
 
     /// Drops the bodies of functions that nothing names, and the calls of the others: a function
     /// that is named after a program is not that program.
     pub(crate) fn without_idle_functions(mut self) -> Self {
-        let commands = || self.steps.iter().filter_map(|step| if let Step::Run(run) = step { Some(run) } else { None });
+        let commands = || self.list.iter().filter_map(|step| if let Step::Run(run) = step { Some(run) } else { None });
         let defined: HashSet<String> = commands().filter_map(|command| command.function.clone()).collect();
         let called: HashSet<String> = commands()
             .flat_map(|command| command.words.iter().filter(|word| command.function.as_ref() != Some(&word.text)))
             .filter(|word| defined.contains(&word.text))
             .map(|word| word.text.clone())
             .collect();
-        self.steps.retain(|step| match step {
+        self.list.retain(|step| match step {
             Step::Run(command) => {
                 command.function.as_ref().is_none_or(|name| called.contains(name))
                     && command.words.first().is_none_or(|program| !defined.contains(&program.text))

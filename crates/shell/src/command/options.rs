@@ -232,7 +232,7 @@ const OTHERS_WITH_SUBCOMMANDS: Names = Names(
 );
 
 /// Whether an option takes the next word as its value, or `None` if that is not known.
-pub(crate) fn takes_value(program: &str, subcommand: Option<&str>, option: &str) -> Option<bool> {
+pub fn takes_value(program: &str, subcommand: Option<&str>, option: &str) -> Option<bool> {
     // A number after `make -j` is its value; a target is not.
     if matches!((program, option), ("make" | "gmake", "-j" | "-l" | "--jobs")) {
         return None;
@@ -261,7 +261,7 @@ pub(super) fn has_subcommands(program: &str) -> bool {
 }
 
 /// Whether a program and subcommand only lead to a further subcommand or a script's name.
-pub(crate) fn is_group(label: &str) -> bool {
+pub fn is_group(label: &str) -> bool {
     let Some((program, subcommand)) = label.split_once(' ') else { return false };
     let groups = match program {
         "npm" | "pnpm" | "yarn" | "bun" | "mise" => "run run-script",

@@ -3,14 +3,15 @@
 use std::path::{Component, Path, PathBuf};
 
 use super::Invocation;
-use crate::shell::Word;
+use crate::syntax::Word;
 
 /// Far above any real folder's, and a bound on what a line of many `cd`s costs.
 const MAX_FOLDER_DEPTH: usize = 64;
 
 /// Where a command runs.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Place {
+pub enum Place {
+    /// A folder that the line names or starts in.
     At(PathBuf),
     /// A project that the line itself makes, by cloning or otherwise: what it will hold is unknown.
     New,
@@ -19,7 +20,8 @@ pub(crate) enum Place {
 }
 
 impl Place {
-    pub(crate) fn folder(&self) -> Option<&Path> {
+    /// The folder, if it is known.
+    pub fn folder(&self) -> Option<&Path> {
         match self {
             Self::At(folder) => Some(folder),
             Self::New | Self::Unknown => None,
@@ -27,7 +29,7 @@ impl Place {
     }
 
     /// The path that `relative` names from here, with `..` resolved as `cd` does.
-    pub(crate) fn resolve(&self, relative: &Path) -> Option<PathBuf> {
+    pub fn resolve(&self, relative: &Path) -> Option<PathBuf> {
         let mut path = if relative.is_absolute() { PathBuf::new() } else { self.folder()?.to_owned() };
         for component in relative.components() {
             match component {

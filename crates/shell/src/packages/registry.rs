@@ -2,7 +2,7 @@
 
 /// Where a package comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Registry {
+pub enum Registry {
     /// npm, pnpm, Yarn and Bun.
     Npm,
     /// pip, uv, pipx and Poetry.
@@ -13,7 +13,7 @@ pub(crate) enum Registry {
 
 impl Registry {
     /// The registry package that a spec such as `name@1.2` or `name[extra]>=2` names, if any.
-    pub(crate) fn name_in(self, spec: &str) -> Option<&str> {
+    pub fn name_in(self, spec: &str) -> Option<&str> {
         let is_name_char = |next: char| next.is_ascii_alphanumeric() || matches!(next, '-' | '_' | '.');
         let scope = match self {
             Self::Npm if spec.starts_with('@') => spec.find('/')? + 1,
@@ -39,7 +39,7 @@ impl Registry {
     }
 
     /// The one spelling of a name that the registry accepts in several.
-    pub(crate) fn normalize(self, name: &str) -> String {
+    pub fn normalize(self, name: &str) -> String {
         match self {
             Self::Npm => name.to_ascii_lowercase(),
             Self::PyPi | Self::Crates => name.to_ascii_lowercase().replace(['_', '.'], "-"),

@@ -13,12 +13,12 @@ mod wrapper;
 use std::ops::Range;
 use std::path::Path;
 
-pub(crate) use arguments::{Argument, Arguments, Leading};
-pub(crate) use launcher::Fetch;
-pub(crate) use options::{is_group, takes_value};
-pub(crate) use place::Place;
+pub use arguments::{Argument, Arguments, Leading};
+pub use launcher::Fetch;
+pub use options::{is_group, takes_value};
+pub use place::Place;
 
-use crate::shell::{Script, Step, Word};
+use crate::syntax::{Step, Steps, Word};
 use place::{Whereabouts, is_other_environment};
 use wrapper::Inner;
 
@@ -30,11 +30,11 @@ const MAX_WORDS: usize = 2000;
 const MAX_INVOCATIONS: usize = 2000;
 
 /// The assignment that puts a denied command to the person.
-pub(crate) const RAW_VARIABLE: &str = "TOOLBANG_RAW";
+pub const RAW_VARIABLE: &str = "TOOLBANG_RAW";
 
 /// How a program comes to be started.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Start {
+pub enum Start {
     /// By the shell, or by a wrapper that changes nothing about how it is found.
     Direct,
     /// By this launcher, such as `uv run`.
@@ -47,29 +47,33 @@ pub(crate) enum Start {
 
 /// One start of a program.
 #[derive(Clone, Debug)]
-pub(crate) struct Invocation {
+pub struct Invocation {
     /// The program as written, perhaps a path.
-    pub(crate) path: Word,
-    pub(crate) args: Vec<Word>,
-    pub(crate) place: Place,
+    pub path: Word,
+    /// The words after the program.
+    pub args: Vec<Word>,
+    /// Where it runs.
+    pub place: Place,
     /// Whether `TOOLBANG_RAW=1` comes before it on the line.
-    pub(crate) raw: bool,
-    pub(crate) start: Start,
+    pub raw: bool,
+    /// What starts it.
+    pub start: Start,
     /// Whether it runs in a Python environment that is not the project's.
     pub(crate) other_environment: bool,
     /// Whether it is there only to start the next invocation, as `sudo` is.
-    pub(crate) wraps: bool,
+    pub wraps: bool,
     /// The packages that it would download and run.
-    pub(crate) fetches: Vec<Fetch>,
+    pub fetches: Vec<Fetch>,
 }
 
 impl Invocation {
-    pub(crate) fn program(&self) -> &str {
+    /// The program's name, as [`program_name`] gives it.
+    pub fn program(&self) -> &str {
         program_name(&self.path.text)
     }
 
     /// The program and, where it is known to have such, its subcommands or its script's name. Never an argument.
-    pub(crate) fn label(&self) -> String {
+    pub fn label(&self) -> String {
         let is_name = |text: &str| {
             text.starts_with(|first: char| first.is_ascii_lowercase())
                 && text.len() <= 32
@@ -95,13 +99,14 @@ impl Invocation {
         label
     }
 
-    pub(crate) fn arguments(&self) -> Arguments<'_> {
+    /// Its arguments, sorted by what is known of the program.
+    pub fn arguments(&self) -> Arguments<'_> {
         Arguments::read(self.program(), &self.args)
     }
 }
 
 /// A program's base name. `python3.12` is `python`, and `pip3` is `pip`.
-pub(crate) fn program_name(path: &str) -> &str {
+pub fn program_name(path: &str) -> &str {
     let name = path.rsplit('/').next().unwrap_or(path);
     match name.trim_end_matches(|last: char| last.is_ascii_digit() || last == '.') {
         family @ ("python" | "pip") => family,
@@ -111,10 +116,11 @@ pub(crate) fn program_name(path: &str) -> &str {
 
 /// Everything that a command line would start.
 #[derive(Debug)]
-pub(crate) struct CommandLine {
-    pub(crate) invocations: Vec<Invocation>,
+pub struct CommandLine {
+    /// In the order that they would start.
+    pub invocations: Vec<Invocation>,
     /// False when a part could not be read, so that the line may start more.
-    pub(crate) complete: bool,
+    pub complete: bool,
 }
 
 /// What a command inherits from those around it.
@@ -129,26 +135,26 @@ struct Scope {
 
 impl CommandLine {
     /// Reads a line that starts in `cwd`. The body of a function counts only if the line uses it.
-    pub(crate) fn read(line: &str, cwd: &Path, home: Option<&Path>) -> Self {
-        Self::of(Script::read(line).without_idle_functions(), cwd, home)
+    pub fn read(line: &str, cwd: &Path, home: Option<&Path>) -> Self {
+        Self::of(Steps::read(line).without_idle_functions(), cwd, home)
     }
 
     /// Reads a script for all that it could start, in functions that it never uses too.
-    pub(crate) fn read_all(script: &str, cwd: &Path) -> Self {
-        Self::of(Script::read(script), cwd, None)
+    pub fn read_all(script: &str, cwd: &Path) -> Self {
+        Self::of(Steps::read(script), cwd, None)
     }
 
-    fn of(script: Script, cwd: &Path, home: Option<&Path>) -> Self {
+    fn of(script: Steps, cwd: &Path, home: Option<&Path>) -> Self {
         let mut read = Self { invocations: Vec::new(), complete: true };
         let scope = Scope { whereabouts: Whereabouts::new(cwd, home), raw: false, depth: 0, quoted_at: None };
         read.script(script, scope);
         read
     }
 
-    fn script(&mut self, script: Script, mut scope: Scope) {
+    fn script(&mut self, script: Steps, mut scope: Scope) {
         self.complete &= script.complete;
         let mut outer = Vec::new();
-        for step in script.steps {
+        for step in script.list {
             match step {
                 Step::EnterSubshell => outer.push(scope.whereabouts.clone()),
                 Step::LeaveSubshell => scope.whereabouts = outer.pop().unwrap_or(scope.whereabouts),
@@ -212,7 +218,7 @@ impl CommandLine {
                 Inner::File(words) => self.command(words, input, Start::Interpreted, scope.clone()),
                 Inner::IfInstalled(words) => self.command(words, input, Start::IfInstalled, scope.clone()),
                 Inner::Script(Word { text, span }) => {
-                    let script = Script::read(&text).without_idle_functions();
+                    let script = Steps::read(&text).without_idle_functions();
                     self.script(script, Scope { quoted_at: Some(span), ..scope.clone() });
                 }
             }

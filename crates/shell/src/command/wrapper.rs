@@ -3,7 +3,7 @@
 use super::arguments::Leading;
 use super::{program_name, takes_value};
 use crate::names::Names;
-use crate::shell::Word;
+use crate::syntax::Word;
 
 /// What a program goes on to run.
 #[derive(Debug)]

@@ -10,11 +10,11 @@ const UNKNOWN: char = char::REPLACEMENT_CHARACTER;
 
 /// A word as the program would get it, as far as that can be told without running anything.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Word {
+pub struct Word {
     /// Each expansion is one character that equals no literal text, though a glob's `*` covers it.
-    pub(crate) text: String,
+    pub text: String,
     /// Where the word is in the source, quotes included.
-    pub(crate) span: Range<usize>,
+    pub span: Range<usize>,
 }
 
 impl Word {
@@ -46,16 +46,17 @@ impl Word {
     }
 
     /// The text, if none of it depends on an expansion.
-    pub(crate) fn literal(&self) -> Option<&str> {
+    pub fn literal(&self) -> Option<&str> {
         (!self.text.contains(UNKNOWN)).then_some(&self.text)
     }
 
-    pub(crate) fn is_option(&self) -> bool {
+    /// Whether it starts with a dash, and is more than that.
+    pub fn is_option(&self) -> bool {
         self.text.len() > 1 && self.text.starts_with('-')
     }
 
     /// The name and value of a `NAME=value` word.
-    pub(crate) fn assignment(&self) -> Option<(&str, &str)> {
+    pub fn assignment(&self) -> Option<(&str, &str)> {
         let (name, value) = self.text.split_once('=')?;
         is_name(name).then_some((name, value))
     }

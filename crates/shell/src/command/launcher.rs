@@ -4,14 +4,15 @@ use super::arguments::Leading;
 use super::takes_value;
 use super::wrapper::Inner;
 use crate::packages::Registry;
-use crate::shell::Word;
+use crate::syntax::Word;
 
 /// A package that would be downloaded and run.
 #[derive(Clone, Debug)]
-pub(crate) struct Fetch {
-    pub(crate) registry: Registry,
+pub struct Fetch {
+    /// Where it comes from.
+    pub registry: Registry,
     /// As written, with any version.
-    pub(crate) spec: Word,
+    pub spec: Word,
 }
 
 #[derive(Debug, Default)]

@@ -1,15 +1,19 @@
 //! A program's arguments, sorted into options, their values and operands.
 
 use super::options::{self, takes_value};
-use crate::shell::Word;
+use crate::syntax::Word;
 
+/// One argument, or an option with its value.
 #[derive(Debug)]
-pub(crate) enum Argument<'w> {
+pub enum Argument<'w> {
     /// `-x` or `--name`. Each letter of `-xyz` is one, where the program is known to read it so.
     Option {
+        /// With its dashes.
         name: String,
+        /// Attached to it, or the next word.
         value: Option<Word>,
     },
+    /// A word that is no option and no option's value.
     Operand(&'w Word),
     /// It follows an option that no table knows, so it may be that option's value or an operand.
     Either(&'w Word),
@@ -17,9 +21,10 @@ pub(crate) enum Argument<'w> {
 
 /// The arguments of one invocation.
 #[derive(Debug)]
-pub(crate) struct Arguments<'w> {
+pub struct Arguments<'w> {
     program: &'w str,
-    pub(crate) list: Vec<Argument<'w>>,
+    /// In the order written.
+    pub list: Vec<Argument<'w>>,
 }
 
 impl<'w> Arguments<'w> {
@@ -56,24 +61,25 @@ impl<'w> Arguments<'w> {
     }
 
     /// The words that are certainly operands.
-    pub(crate) fn operands(&self) -> impl Iterator<Item = &'w Word> {
+    pub fn operands(&self) -> impl Iterator<Item = &'w Word> {
         self.list.iter().filter_map(|argument| if let Argument::Operand(word) = argument { Some(*word) } else { None })
     }
 
     /// Each option with its value.
-    pub(crate) fn options(&self) -> impl Iterator<Item = (&str, Option<&Word>)> {
+    pub fn options(&self) -> impl Iterator<Item = (&str, Option<&Word>)> {
         self.list.iter().filter_map(|argument| match argument {
             Argument::Option { name, value } => Some((name.as_str(), value.as_ref())),
             _ => None,
         })
     }
 
-    pub(crate) fn has_any(&self, names: &[&str]) -> bool {
+    /// Whether one of these options is given.
+    pub fn has_any(&self, names: &[&str]) -> bool {
         self.options().any(|(name, _)| names.contains(&name))
     }
 
     /// Whether the program would only describe itself.
-    pub(crate) fn asks_for_help(&self, words: &[Word]) -> bool {
+    pub fn asks_for_help(&self, words: &[Word]) -> bool {
         let own = words.split(|word| word.text == "--").next().unwrap_or_default();
         self.has_any(&["--help", "-help"])
             || own.last().is_some_and(|last| last.text == "-h")
@@ -115,13 +121,15 @@ fn split(word: &Word, bundles: bool, takes_value: impl Fn(&str) -> Option<bool>)
 }
 
 /// The options before the first operand, and the words from that operand on.
-pub(crate) struct Leading<'w> {
+pub struct Leading<'w> {
     pub(crate) options: Vec<(String, Option<Word>)>,
-    pub(crate) rest: &'w [Word],
+    /// The first operand and all that follows it.
+    pub rest: &'w [Word],
 }
 
 impl<'w> Leading<'w> {
-    pub(crate) fn read(mut words: &'w [Word], takes_value: impl Fn(&str) -> bool) -> Self {
+    /// Reads options up to the first operand or `--`.
+    pub fn read(mut words: &'w [Word], takes_value: impl Fn(&str) -> bool) -> Self {
         let mut options = Vec::new();
         while let Some(word) = words.first().filter(|word| word.is_option()) {
             words = &words[1..];
@@ -138,11 +146,13 @@ impl<'w> Leading<'w> {
         Self { options, rest: words }
     }
 
-    pub(crate) fn has_any(&self, names: &[&str]) -> bool {
+    /// Whether one of these options is given.
+    pub fn has_any(&self, names: &[&str]) -> bool {
         self.options.iter().any(|(name, _)| names.contains(&name.as_str()))
     }
 
-    pub(crate) fn values(&self, names: &[&str]) -> Vec<&Word> {
+    /// The values that these options are given.
+    pub fn values(&self, names: &[&str]) -> Vec<&Word> {
         let chosen = self.options.iter().filter(|(name, _)| names.contains(&name.as_str()));
         chosen.filter_map(|(_, value)| value.as_ref()).collect()
     }

@@ -1,10 +1,10 @@
 //! An install, in the words of another package manager. No option is dropped in silence.
 
-use super::Registry;
-use super::install::Manager::{Bun, Npm, Pnpm, Poetry, Uv, Yarn};
-use super::install::{Action, Install, Manager};
+use super::Manager::{Bun, Npm, Pnpm, Poetry, Uv, Yarn};
+use super::install::{Action, Install};
+use super::{Manager, Registry};
 use crate::names::Names;
-use crate::shell::Word;
+use crate::syntax::Word;
 
 /// Options that the verb already covers, or that change nothing about what is installed.
 const SETTLED: Names = Names(
@@ -13,7 +13,7 @@ const SETTLED: Names = Names(
 );
 
 /// The command, and the options that it could not take over.
-pub(super) fn translate(install: &Install, right: Manager) -> (String, Vec<String>) {
+pub fn translate(install: &Install, right: Manager) -> (String, Vec<String>) {
     let verb = match (install.action, right) {
         (Action::Update, Uv) if install.specs.is_empty() => "sync --upgrade",
         (Action::Sync | Action::FrozenSync | Action::Update, Uv) => "sync",

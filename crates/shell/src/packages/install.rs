@@ -1,64 +1,8 @@
 //! Commands that change which packages are installed, read the same way for every manager.
 
-use super::Registry;
+use super::{Manager, Registry};
 use crate::command::{Arguments, Invocation};
-use crate::shell::Word;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Manager {
-    Npm,
-    Pnpm,
-    Yarn,
-    Bun,
-    Pip,
-    Uv,
-    Poetry,
-    Pipenv,
-    Pipx,
-    Cargo,
-}
-
-impl Manager {
-    const ALL: [Self; 10] = [
-        Self::Npm,
-        Self::Pnpm,
-        Self::Yarn,
-        Self::Bun,
-        Self::Pip,
-        Self::Uv,
-        Self::Poetry,
-        Self::Pipenv,
-        Self::Pipx,
-        Self::Cargo,
-    ];
-
-    pub(super) fn named(program: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|manager| manager.program() == program)
-    }
-
-    pub(crate) fn program(self) -> &'static str {
-        match self {
-            Self::Npm => "npm",
-            Self::Pnpm => "pnpm",
-            Self::Yarn => "yarn",
-            Self::Bun => "bun",
-            Self::Pip => "pip",
-            Self::Uv => "uv",
-            Self::Poetry => "poetry",
-            Self::Pipenv => "pipenv",
-            Self::Pipx => "pipx",
-            Self::Cargo => "cargo",
-        }
-    }
-
-    pub(super) fn registry(self) -> Registry {
-        match self {
-            Self::Npm | Self::Pnpm | Self::Yarn | Self::Bun => Registry::Npm,
-            Self::Pip | Self::Uv | Self::Poetry | Self::Pipenv | Self::Pipx => Registry::PyPi,
-            Self::Cargo => Registry::Crates,
-        }
-    }
-}
+use crate::syntax::Word;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Action {
@@ -73,21 +17,24 @@ pub(super) enum Action {
 
 /// One installing command.
 #[derive(Debug)]
-pub(crate) struct Install {
-    pub(super) manager: Manager,
+pub struct Install {
+    /// The program that installs.
+    pub manager: Manager,
     pub(super) action: Action,
-    pub(super) specs: Vec<Word>,
+    /// The packages that it names, as written.
+    pub specs: Vec<Word>,
     pub(super) development: bool,
     /// The extras of the project itself, as in `.[dev]`.
     pub(super) extras: Vec<String>,
     /// Its options with their values, but for an `-e` that names the project itself.
     pub(super) options: Vec<(String, Option<Word>)>,
     /// It leaves the project alone: a global install, a dry run, another environment.
-    pub(super) outside_project: bool,
+    pub outside_project: bool,
 }
 
 impl Install {
-    pub(crate) fn read(invocation: &Invocation) -> Option<Self> {
+    /// The install that an invocation is, if it is one.
+    pub fn read(invocation: &Invocation) -> Option<Self> {
         let manager = Manager::named(invocation.program())?;
         let arguments = invocation.arguments();
         if arguments.asks_for_help(&invocation.args) {
@@ -122,7 +69,7 @@ impl Install {
     }
 
     /// The specs of the packages that it brings in.
-    pub(super) fn added(&self) -> &[Word] {
+    pub fn added(&self) -> &[Word] {
         if self.action == Action::Add { &self.specs } else { &[] }
     }
 }
