@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use toolbang_guard::{Guard, GuardSettings, Pattern, PhantomFinder, TextKind, Verdict};
-use toolbang_shell::script_inputs;
+use toolbang_shell::{Layout, open_command, possible_variables, script_inputs, ships};
 use toolbang_tools::Workspace;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
@@ -14,7 +14,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let guard = Guard::new(&workspace);
     guard.judge(text).verdict();
     assert!(matches!(guard.judge(&format!("echo '{}'", text.replace('\'', ""))).verdict(), Verdict::Pass));
-    drop(Pattern::parse(text));
+    drop((Pattern::parse(text), ships("x", text), possible_variables(text), Layout::read(text), open_command(text)));
     let finder = PhantomFinder::new(&workspace, &GuardSettings::default());
     let phantoms = [TextKind::Shell, TextKind::Markdown, TextKind::Code].map(|kind| finder.in_text(text, kind));
     let reads = script_inputs(text).variables.into_iter().map(|read| read.span);

@@ -50,7 +50,7 @@ pub(crate) fn examine(
     }
     let counts_as_destructive =
         catalog.get(&name).map_or(header.destructive, |(_, permission)| permission.is_destructive());
-    if !counts_as_destructive && toolbang_shell::ships(&name, &text[end..]) {
+    if !counts_as_destructive && toolbang_shell::ships(&name, text) {
         let problem = Problem::warning(
             "this looks like a deploy or a release, but is not marked",
             "add `@destructive`, so that it asks every time",

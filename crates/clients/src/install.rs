@@ -2,13 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
 use toolbang_guard::PROJECT_BINS;
-use toolbang_tools::Workspace;
-use toolbang_tools::text::read as read_text;
+use toolbang_shell::packages::{Manager, PackageJson};
+use toolbang_tools::{Workspace, text};
 
 /// Shell text for the way from any folder to the top of the repository.
 const TO_TOP: &str = "\"$(git rev-parse --show-cdup 2>/dev/null)\"";
+
+/// No real lock file is this large.
+const MAX_LOCK_BYTES: u64 = 64 << 20;
 
 /// Where the project's toolbang comes from.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,10 +33,10 @@ impl Install {
             let (node, venv) = (root.join(node_bin).join("toolbang"), root.join(venv_bin).join("toolbang"));
             if is_node_dependency(root) || node.exists() {
                 in_project(&node)
-            } else if is_locked(&root.join("uv.lock")) || venv.exists() {
+            } else if is_locked(root, Manager::Uv) || venv.exists() {
                 in_project(&venv)
             } else {
-                is_locked(&root.join("poetry.lock")).then_some(Self::Poetry)
+                is_locked(root, Manager::Poetry).then_some(Self::Poetry)
             }
         });
         let in_environment =
@@ -111,12 +113,11 @@ pub(crate) fn is_stock_hook(command: &str) -> bool {
 }
 
 fn is_node_dependency(root: &Path) -> bool {
-    let text = read_text(&root.join("package.json")).unwrap_or_default();
-    let manifest: Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default();
-    ["devDependencies", "dependencies"].iter().any(|table| manifest[table].get("toolbang").is_some())
+    PackageJson::read(root).dependencies().any(|name| name == "toolbang")
 }
 
-fn is_locked(lock: &Path) -> bool {
-    lock.is_file()
-        && std::fs::read_to_string(lock).is_ok_and(|text| text.lines().any(|line| line == "name = \"toolbang\""))
+/// Whether the lock file of a Python package manager lists toolbang.
+fn is_locked(root: &Path, manager: Manager) -> bool {
+    let mut locks = manager.lock_files().iter().flat_map(|file| text::read_within(&root.join(file), MAX_LOCK_BYTES));
+    locks.any(|lock| lock.lines().any(|line| line == "name = \"toolbang\""))
 }

@@ -18,7 +18,6 @@ mod verdict;
 pub use guard::Guard;
 pub use packages::{Phantom, PhantomFinder, TextKind};
 pub use pattern::{Pattern, PatternError};
-pub use reach::ORIGIN_PREFIX;
 pub use redirect::PROJECT_BINS;
 pub use settings::GuardSettings;
 pub use verdict::{CalledTool, Judgement, Rule, Stop, Verdict};

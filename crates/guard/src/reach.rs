@@ -5,49 +5,35 @@
 
 use std::path::Path;
 
-use serde_json::Value;
-use toolbang_shell::packages::{has_node_lock_file, node_manager};
-use toolbang_shell::{Invocation, Names};
+use toolbang_shell::packages::{Manager, PNPM_WORKSPACE, PackageJson, has_node_lock_file, node_manager};
+use toolbang_shell::{Invocation, TaskRunner};
 use toolbang_tools::Script;
-use toolbang_tools::text::read as read_text;
 
-/// Starts the line of an imported tool that names the task's file.
-pub const ORIGIN_PREFIX: &str = "# Imported from ";
-
-const NODE: Names = Names("npm pnpm yarn bun node");
-
+/// Whether `invocation`, which matches a pattern of `tool`, is meant for that tool's project.
 pub(crate) fn reaches(tool: &Script, invocation: &Invocation) -> bool {
     let (root, program) = (tool.root(), invocation.program());
-    let script = read_text(&tool.path).unwrap_or_default();
-    let Some(origin) = script.lines().find_map(|line| line.strip_prefix(ORIGIN_PREFIX)) else {
+    let is_node = program == "node" || Manager::NODE.map(Manager::program).contains(&program);
+    let Some(origin) = &tool.header.imported else {
         // Where the root is no Node project, the tool can only be meant for one below it.
         let mut below = invocation.place.folder().into_iter().flat_map(Path::ancestors).take_while(|at| *at != root);
-        return !(NODE.has(program) && below.any(has_node_lock_file) && node_manager([root].into_iter()).is_some());
+        return !(is_node && below.any(has_node_lock_file) && node_manager([root]).is_some());
     };
-    let (files, choosers) = match program {
-        _ if NODE.has(program) => {
-            let package = origin.split_once("package.json: ").map_or("", |(folder, _)| folder);
-            return is_for_package(invocation, root, &root.join(package));
-        }
-        "make" | "gmake" => ("", "-f --file --makefile"),
-        "just" => ("justfile Justfile JUSTFILE .justfile", "-f -g --justfile --global-justfile"),
-        "task" => (
-            "Taskfile.yml Taskfile.yaml taskfile.yml taskfile.yaml Taskfile.dist.yml Taskfile.dist.yaml",
-            "-t -g --taskfile --global",
-        ),
-        "mise" => ("mise.toml .mise.toml mise-tasks .mise-tasks .mise .config/mise .config/mise.toml", ""),
-        _ => return true,
-    };
+    if is_node {
+        let package = origin.split_once("package.json: ").map_or("", |(folder, _)| folder);
+        return is_for_package(invocation, root, &root.join(package));
+    }
+    let Some(task_runner) = TaskRunner::named(program) else { return true };
     let arguments = invocation.arguments();
-    let chosen = arguments.options().find(|(name, _)| Names(choosers).has(name));
+    let chosen = arguments.options().find(|(name, _)| task_runner.file_options().has(name));
     match (chosen, invocation.place.folder()) {
         (Some((_, file)), _) => {
             let file = file.and_then(|file| invocation.place.resolve(Path::new(&file.text)));
             file.is_some_and(|file| file == root.join(origin.split(": ").next().unwrap_or_default()))
         }
-        // make alone does not look upwards.
-        (None, folder) if files.is_empty() => folder == Some(root),
-        (None, folder) => folder.and_then(|folder| nearest_with(Names(files), folder, root)) == Some(root),
+        (None, Some(folder)) if task_runner.searches_upwards() => {
+            nearest(folder, root, |folder| task_runner.has_tasks_in(folder)) == Some(root)
+        }
+        (None, folder) => folder == Some(root),
     }
 }
 
@@ -56,7 +42,7 @@ fn is_for_package(invocation: &Invocation, root: &Path, package: &Path) -> bool 
     let (program, arguments) = (invocation.program(), invocation.arguments());
     let Some(folder) = invocation.place.folder() else {
         // With one package, a folder such as `$(git rev-parse --show-toplevel)` can only mean that one.
-        return !root.join("pnpm-workspace.yaml").exists() && manifest(root)["workspaces"].is_null();
+        return !root.join(PNPM_WORKSPACE).exists() && PackageJson::read(root).workspaces().next().is_none();
     };
     if arguments.has_any(&["--recursive", "--workspaces", "--ws"]) || program == "pnpm" && arguments.has_any(&["-r"]) {
         return false;
@@ -67,7 +53,7 @@ fn is_for_package(invocation: &Invocation, root: &Path, package: &Path) -> bool 
     let mut selectors = arguments.options().filter(|(name, _)| selects(name)).map(|(_, value)| value);
     match (selectors.next(), selectors.next()) {
         (None, _) if program == "pnpm" && arguments.has_any(&["-w", "--workspace-root"]) => package == root,
-        (None, _) => nearest_with(Names("package.json"), folder, root) == Some(package),
+        (None, _) => nearest(folder, root, |folder| folder.join(PackageJson::FILE).exists()) == Some(package),
         (Some(Some(selector)), None) => {
             let path = invocation.place.resolve(Path::new(&selector.text));
             path.as_deref() == Some(package) || is_named(package, &selector.text)
@@ -78,14 +64,10 @@ fn is_for_package(invocation: &Invocation, root: &Path, package: &Path) -> bool 
 
 /// Whether a package has this name, with or without its scope.
 fn is_named(package: &Path, wanted: &str) -> bool {
-    manifest(package)["name"].as_str().is_some_and(|name| name == wanted || name.rsplit('/').next() == Some(wanted))
+    PackageJson::read(package).name().is_some_and(|name| name == wanted || name.rsplit('/').next() == Some(wanted))
 }
 
-fn manifest(package: &Path) -> Value {
-    let text = read_text(&package.join("package.json")).unwrap_or_default();
-    serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default()
-}
-
-fn nearest_with<'p>(files: Names, folder: &'p Path, root: &Path) -> Option<&'p Path> {
-    folder.ancestors().find(|folder| *folder == root || files.iter().any(|file| folder.join(file).exists()))
+/// The first folder from `folder` upwards that `is_project` accepts, or else `root`.
+fn nearest<'p>(folder: &'p Path, root: &Path, is_project: impl Fn(&Path) -> bool) -> Option<&'p Path> {
+    folder.ancestors().find(|folder| *folder == root || is_project(folder))
 }

@@ -2,53 +2,71 @@
 
 use std::collections::HashMap;
 
-use toolbang_shell::commands;
+use toolbang_shell::{Names, TaskRunner, possible_commands, program_name};
 
-use crate::task::Task;
+use crate::task::{Source, Task};
 
-/// For each task, the positions of the tasks that run it.
-pub(crate) fn callers(tasks: &[Task]) -> Vec<Vec<usize>> {
+/// Programs that run the scripts of a `package.json`.
+const RUN_PACKAGE_SCRIPTS: Names = Names("npm pnpm yarn bun run-s run-p npm-run-all npm-run-all2 turbo nx lerna");
+
+/// A task as another names it. The name may hold a wildcard, and may be no task's at all.
+pub(crate) struct Call {
+    source: Source,
+    pub(crate) name: String,
+}
+
+/// The tasks that a task may run: those that it depends on, and those that its commands name.
+pub(crate) fn calls(task: &Task) -> Vec<Call> {
+    let mut calls: Vec<Call> = task.needs.iter().map(|name| Call { source: task.source, name: name.clone() }).collect();
+    let is_wanted = |path: &str| path.contains('/') || source_run_by(program_name(path)).is_some();
+    for command in possible_commands(&task.shell(), is_wanted).iter().filter(|command| !command.is_rehearsal()) {
+        if let Some(source) = source_run_by(command.program()) {
+            let arguments = command.arguments();
+            let scripts = arguments.options().filter(|(name, _)| *name == "--run").filter_map(|(_, script)| script);
+            let names = arguments.possible_operands().filter(|_| command.program() != "node").chain(scripts);
+            calls.extend(names.map(|name| Call { source, name: name.text.clone() }));
+        }
+        // A script's path may start with `./`, or with a variable that holds the root.
+        let path = command.path.text.trim_start_matches(|first: char| !first.is_alphanumeric());
+        calls.extend(path.contains('/').then(|| Call { source: Source::Script, name: path.to_owned() }));
+    }
+    calls
+}
+
+fn source_run_by(program: &str) -> Option<Source> {
+    match program {
+        // These come from `{{just_executable()}}` and `{{.TASK_EXE}}`.
+        "just-executable" => Some(Source::TaskFile(TaskRunner::Just)),
+        "task-exe" => Some(Source::TaskFile(TaskRunner::Task)),
+        _ if program == "node" || RUN_PACKAGE_SCRIPTS.has(program) => Some(Source::Package),
+        _ => TaskRunner::named(program).map(Source::TaskFile),
+    }
+}
+
+/// For each task, the positions of the tasks that run it. `calls` has what [`calls`] found for each.
+pub(crate) fn callers(tasks: &[Task], calls: &[Vec<Call>]) -> Vec<Vec<usize>> {
     let mut index = HashMap::new();
     for (at, task) in tasks.iter().enumerate() {
-        index.extend(task.aliases.iter().map(|alias| ((task.runner, &task.folder, alias.as_str()), at)));
+        index.extend(task.aliases.iter().map(|alias| ((task.source, &task.folder, alias.as_str()), at)));
     }
-    index.extend(tasks.iter().enumerate().map(|(at, task)| ((task.runner, &task.folder, task.name.as_str()), at)));
+    index.extend(tasks.iter().enumerate().map(|(at, task)| ((task.source, &task.folder, task.name.as_str()), at)));
     let mut callers = vec![Vec::new(); tasks.len()];
-    for (caller, task) in tasks.iter().enumerate() {
-        let declared = task.needs.iter().map(|name| (task.runner, name.as_str()));
-        for (runner, name) in declared.chain(invoked(task)) {
-            // Elsewhere a `*` is the shell's, and stands for files.
-            let has_wildcard = name.contains('*') && !matches!(runner, "make" | "just" | "script");
-            if let Some(&callee) = index.get(&(runner, &task.folder, name)) {
+    for (caller, (task, calls)) in tasks.iter().zip(calls).enumerate() {
+        for &Call { source, ref name } in calls {
+            // For make, just and scripts, a `*` is the shell's and stands for files.
+            let takes_wildcards =
+                matches!(source, Source::Package | Source::TaskFile(TaskRunner::Task | TaskRunner::Mise));
+            if let Some(&callee) = index.get(&(source, &task.folder, name.as_str())) {
                 callers[callee].push(caller);
-            } else if has_wildcard && let Ok(pattern) = glob::Pattern::new(&name.replace("**", "*")) {
+            } else if takes_wildcards
+                && name.contains('*')
+                && let Ok(pattern) = glob::Pattern::new(&name.replace("**", "*"))
+            {
                 let fitting =
-                    index.iter().filter(|(key, _)| (key.0, key.1) == (runner, &task.folder) && pattern.matches(key.2));
+                    index.iter().filter(|(key, _)| (key.0, key.1) == (source, &task.folder) && pattern.matches(key.2));
                 fitting.for_each(|(_, &callee)| callers[callee].push(caller));
             }
         }
     }
     callers
-}
-
-/// The runners and names of the tasks that a task's commands may call.
-pub(crate) fn invoked(task: &Task) -> Vec<(&str, &str)> {
-    let mut calls = Vec::new();
-    for words in commands(&task.body).filter(|words| !words.iter().any(|word| word.starts_with("--dry"))) {
-        let mut runners: &[&str] = &[];
-        for word in words {
-            match word.trim_matches(['"', '\'']) {
-                "make" | "MAKE" => runners = &["make"],
-                "just" => runners = &["just"],
-                "task" => runners = &["task"],
-                "mise" => runners = &["mise"],
-                "npm" | "pnpm" | "yarn" | "bun" | "run-s" | "run-p" | "npm-run-all" | "turbo" | "nx" | "lerna" => {
-                    runners = &["npm", "pnpm", "yarn", "bun"];
-                }
-                path if path.contains('/') => calls.push(("script", path.trim_start_matches("./"))),
-                name => calls.extend(runners.iter().map(|runner| (*runner, name))),
-            }
-        }
-    }
-    calls
 }

@@ -1,9 +1,9 @@
 //! Which tasks are marked `@destructive`: those that ask first, those that plainly deploy, release or publish, and
 //! those that run one of these.
 
-use toolbang_shell::{SHIPPING_WORDS, name_ships, ships};
+use toolbang_shell::{is_shipping_word, name_ships, ships};
 
-use crate::calls::invoked;
+use crate::calls::Call;
 use crate::task::Task;
 
 /// Whether the code itself asks a person to confirm.
@@ -16,17 +16,20 @@ fn asks(code: &str) -> bool {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Danger {
     pub(crate) destructive: bool,
-    /// Its runner would stop to ask, for it or for a task that it needs.
+    /// Its task runner would stop to ask, for it or for a task that it needs.
     pub(crate) confirms: bool,
 }
 
 /// Judges each task, in order. A task is as dangerous as any that it runs.
-pub(crate) fn judge(tasks: &[Task], callers: &[Vec<usize>]) -> Vec<Danger> {
-    let own = |task: &Task| Danger {
-        destructive: task.confirms || asks(&task.body) || ships(&task.name, &task.body) || ships_elsewhere(task),
+pub(crate) fn judge(tasks: &[Task], calls: &[Vec<Call>], callers: &[Vec<usize>]) -> Vec<Danger> {
+    let own = |(task, calls): (&Task, &Vec<Call>)| Danger {
+        destructive: task.confirms
+            || asks(&task.body)
+            || ships(&task.name, &task.shell())
+            || calls.iter().any(ships_elsewhere),
         confirms: task.confirms,
     };
-    let mut dangers: Vec<Danger> = tasks.iter().map(own).collect();
+    let mut dangers: Vec<Danger> = tasks.iter().zip(calls).map(own).collect();
     let mut pending: Vec<usize> = (0..tasks.len()).filter(|&at| dangers[at].destructive).collect();
     while let Some(callee) = pending.pop() {
         for &caller in &callers[callee] {
@@ -39,8 +42,7 @@ pub(crate) fn judge(tasks: &[Task], callers: &[Vec<usize>]) -> Vec<Danger> {
     dangers
 }
 
-/// Whether it runs shipping tasks that cannot be looked up: by a wildcard, or in other packages or folders.
-fn ships_elsewhere(task: &Task) -> bool {
-    let mut called = task.needs.iter().map(String::as_str).chain(invoked(task).into_iter().map(|(_, name)| name));
-    called.any(|name| SHIPPING_WORDS.contains(&name) || (name.contains('*') && name_ships(name)))
+/// Whether a call is of a shipping task, even one that cannot be looked up because it is in another package or folder.
+fn ships_elsewhere(Call { name, .. }: &Call) -> bool {
+    is_shipping_word(name) || (name.contains('*') && name_ships(name))
 }

@@ -1,13 +1,15 @@
 //! The environment variables that a task reads. Some clients pass on only those that a tool declares.
 //!
-//! Task bodies are templates rather than shell, so they are read as text. One name too many costs nothing, as none is
-//! declared as required.
+//! One name too many costs nothing, because none is declared as required.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
+use toolbang_shell::{TaskRunner, possible_variables};
+use toolbang_tools::Shebang;
 use toolbang_tools::variables::{is_ambient, is_name, read_through_accessors};
 
-use crate::task::Task;
+use crate::task::{Source, Task};
+use crate::template::Template;
 
 /// What comes just before a variable's name when just, Task or mise reads it.
 const ACCESSORS: [&str; 7] = ["env(", "env_var(", "env_var_or_default(", "env \"", "{env.", " env.", "get_env(name="];
@@ -29,18 +31,14 @@ pub(crate) fn reads(tasks: &[Task], callers: &[Vec<usize>]) -> Vec<BTreeSet<Stri
 }
 
 fn own_reads(task: &Task) -> BTreeSet<String> {
-    let shebang = task.body.trim_start().lines().next().filter(|line| line.starts_with("#!"));
-    let is_shell = shebang.map_or(task.command.first().is_none_or(|program| program != "python3"), |line| {
-        line.split(['/', ' ']).any(|word| matches!(word, "sh" | "bash" | "zsh" | "dash"))
-    });
+    let is_python = task.command.first().is_some_and(|program| program == "python3");
     let mut names = task.reads.clone();
     names.extend(read_through_accessors(&task.body).into_iter().map(|span| task.body[span].to_owned()));
-    if task.runner == "make" {
-        // Only `$$` reaches the shell.
-        let parts: Vec<String> = task.body.split("$$").map(|part| part.replace('$', "")).collect();
-        names.extend(mentioned(&parts.join("$")));
-    } else if is_shell {
-        names.extend(mentioned(&task.body));
+    if Shebang::of(&task.body).map_or(!is_python, |shebang| shebang.is_shell()) {
+        names.extend(possible_variables(&task.shell()));
+    }
+    if matches!(task.source, Source::TaskFile(task_runner) if task_runner != TaskRunner::Make) {
+        names.extend(read_by_templates(&task.body));
     }
     let is_outside = |name: &String| {
         is_name(name)
@@ -55,24 +53,17 @@ fn own_reads(task: &Task) -> BTreeSet<String> {
     names.into_iter().filter(is_outside).collect()
 }
 
-/// The variables that shell code or a template in it reads before it sets them.
-pub(crate) fn mentioned(code: &str) -> Vec<String> {
-    let mut names = Vec::new();
-    let mut set = HashSet::new();
-    for line in code.lines().filter(|line| !line.trim_start().starts_with('#')) {
-        for command in line.split([';', '&', '|']) {
-            let expanded = command.split('$').skip(1).map(|rest| leading_name(rest.trim_start_matches('{')));
-            names.extend(expanded.filter(|name| !set.contains(name)).map(str::to_owned));
-            let accessed = ACCESSORS.iter().flat_map(|accessor| command.split(accessor).skip(1));
-            names.extend(accessed.map(|rest| leading_name(rest.trim_start_matches(['"', '\'', ' '])).to_owned()));
-            let mut words = command.trim_start_matches([' ', '\t', '@']).split_whitespace().peekable();
-            match words.next_if(|word| matches!(*word, "for" | "read" | "export" | "local" | "readonly")) {
-                Some("for" | "read") => set.extend(words.take_while(|word| *word != "in")),
-                _ => set.extend(words.map_while(|word| Some(word.split_once('=')?.0))),
-            }
-        }
-    }
+/// The variables that a value in a task file reads, through the shell or through a template.
+pub(crate) fn mentioned(value: &str, task_runner: TaskRunner) -> Vec<String> {
+    let mut names = possible_variables(&Template::new(value, Some(task_runner)).shell);
+    names.extend(read_by_templates(value));
     names
+}
+
+fn read_by_templates(text: &str) -> impl Iterator<Item = String> {
+    let lines = text.lines().filter(|line| !line.trim_start().starts_with('#'));
+    let accessed = lines.flat_map(|line| ACCESSORS.iter().flat_map(move |accessor| line.split(accessor).skip(1)));
+    accessed.map(|rest| leading_name(rest.trim_start_matches(['"', '\'', ' '])).to_owned())
 }
 
 fn leading_name(text: &str) -> &str {

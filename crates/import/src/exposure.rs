@@ -1,9 +1,15 @@
-//! What a runner does with a value, and so which values a script must refuse.
+//! What a task runner does with a value, and so which values a script must refuse.
 //!
 //! just, make and Task paste values into shell code. The judgement errs towards refusing: a value is let through
 //! only where it is plain that it stays text.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
+
+use toolbang_shell::{Layout, Names, TaskRunner, Word, open_command, program_name, runs_its_arguments};
+use toolbang_tools::is_shell;
+
+use crate::template::Template;
 
 /// How far a value is exposed to expansion. Each level refuses all that the one before it does.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,143 +43,119 @@ impl Exposure {
     }
 }
 
-/// Shell code with placeholders in it, which tells how each of them is quoted.
-pub(crate) struct Template<'a> {
-    code: &'a str,
-    /// The quoted stretches, quotes included, in order.
-    quoted: Vec<Range<usize>>,
-    /// Quotes cannot be relied on: they are unbalanced, or the code has a here-document or runs text as code.
-    opaque: bool,
+/// Words that show a command to read some of its arguments as code.
+const EVALUATORS: Names = Names("eval ssh watch xargs");
+
+/// Options whose value is usually code.
+const CODE_OPTIONS: Names = Names("-c -lc -ec -e -x");
+
+/// A recipe, read to tell how each of its placeholders is exposed.
+pub(crate) struct Recipe {
+    template: Template,
+    /// This is `None` if the recipe is not shell that can be read.
+    layout: Option<Layout>,
+    /// The command and the position in it of each word, by the word's offset in the shell text.
+    words: BTreeMap<usize, (usize, usize)>,
+    /// Whether quoted text may be read as code again, so that quotes are no protection.
+    evaluates_text: bool,
 }
 
-impl<'a> Template<'a> {
-    /// `placeholders` are in order. The runner removes them, so the quotes inside them do not count.
-    pub(crate) fn new(code: &'a str, placeholders: impl IntoIterator<Item = Range<usize>>) -> Self {
-        let mut shell = code.as_bytes().to_vec();
-        for placeholder in placeholders {
-            shell[placeholder].fill(b'_');
-        }
-        let shell = String::from_utf8_lossy(&shell);
-        let (quoted, balanced) = quoted_stretches(&shell);
-        let mut words = shell.split(|c: char| !c.is_alphanumeric());
-        let opaque = !balanced
-            || ["<<", "`", "$(", "| sh", "| bash", "xargs"].iter().any(|sign| shell.contains(sign))
-            || words.any(|word| matches!(word, "eval" | "ssh" | "watch"));
-        Self { code, quoted, opaque }
+impl Recipe {
+    pub(crate) fn new(code: &str, task_runner: TaskRunner) -> Self {
+        let template = Template::new(code, Some(task_runner));
+        let layout = template.has_placeholders().then(|| Layout::read(&template.shell)).flatten();
+        let commands = layout.iter().flat_map(|layout| layout.commands.iter().enumerate());
+        let words = commands.flat_map(|(command, words)| {
+            words.iter().enumerate().map(move |(position, word)| (word.span.start, (command, position)))
+        });
+        let evaluates_text = template.calls_functions
+            || layout
+                .as_ref()
+                .is_none_or(|layout| layout.passes_text_on || layout.commands.iter().any(|words| evaluates(words)));
+        Self { words: words.collect(), template, layout, evaluates_text }
     }
 
+    /// How the placeholder at this place of the recipe is exposed.
     pub(crate) fn exposure(&self, placeholder: &Range<usize>) -> Exposure {
-        let candidate = self.quoted.get(self.quoted.partition_point(|quoted| quoted.end <= placeholder.start));
-        let Some(quoted) = candidate.filter(|quoted| quoted.start < placeholder.start) else {
-            return Exposure::Word;
-        };
-        let command = last_command(&self.code[..quoted.start]);
-        let is_code = matches!(command.split_whitespace().next_back(), Some("-c" | "-lc" | "-ec" | "-e" | "-x"));
+        let Some(placeholder) = self.template.placeholder(placeholder.start) else { return Exposure::Word };
+        let Some(layout) = &self.layout else { return self.exposure_in_other_language(placeholder.start) };
+        let Some(quoted) = layout.quoted_at(placeholder.start) else { return Exposure::Word };
+        let (before, start) =
+            self.word_at(placeholder.start).map_or((&[][..], quoted.start), |(before, word)| (before, word.span.start));
+        let attached = self.template.shell.get(start..quoted.start).unwrap_or_default();
+        let is_code = CODE_OPTIONS.has(attached) || before.last().is_some_and(|option| CODE_OPTIONS.has(&option.text));
         let is_whole_argument = quoted.len() == placeholder.len() + 2 && !is_code;
-        let takes_prose = matches!(command.split_whitespace().next(), Some("echo" | "printf" | "git"));
-        if self.opaque || !(is_whole_argument || takes_prose) {
+        let takes_prose = before.first().is_some_and(|program| Names("echo printf git").has(&program.text));
+        if self.evaluates_text || !(is_whole_argument || takes_prose) {
             Exposure::Words
-        } else if self.code[quoted.start..].starts_with('"') {
+        } else if self.template.shell[quoted.start..].starts_with('"') {
             Exposure::DoubleQuoted
         } else {
             Exposure::SingleQuoted
         }
     }
 
+    /// Every symbol is refused there. Spaces are let through only after a quote that was opened on the same line.
+    fn exposure_in_other_language(&self, offset: usize) -> Exposure {
+        let shell = &self.template.shell;
+        let nearby = &shell[shell.ceil_char_boundary(offset.saturating_sub(1024))..offset];
+        let line = nearby.rsplit('\n').next().unwrap_or_default();
+        let is_quoted = ['"', '\''].iter().any(|&quote| line.matches(quote).count() % 2 == 1);
+        if is_quoted { Exposure::Words } else { Exposure::Word }
+    }
+
     /// Whether the placeholder names the program to run. Such a value is a setting, not an argument.
     pub(crate) fn is_program(&self, placeholder: &Range<usize>) -> bool {
-        let before = &self.code[..placeholder.start];
-        let command = last_command(before);
-        let command = command.rsplit_once("$$(").map_or(command, |(_, inner)| inner).trim_start_matches('"');
-        let starts_word = command.is_empty() || command.ends_with([' ', '\t']);
-        starts_word && command.split_whitespace().all(|word| word.contains('=') || word == "sudo")
+        let Some(Range { start, .. }) = self.template.placeholder(placeholder.start) else { return false };
+        let Some((before, word)) = self.word_at(start) else {
+            return self.layout.is_none() && (start == 0 || self.template.shell[..start].ends_with('\n'));
+        };
+        matches!(&self.template.shell[word.span.start..start], "" | "\"")
+            && before.iter().all(|word| word.text == "sudo" || word.assignment().is_some())
+    }
+
+    /// The word of a command that holds this offset of the shell text, and the words before it.
+    fn word_at(&self, offset: usize) -> Option<(&[Word], &Word)> {
+        let (_, &(command, position)) = self.words.range(..=offset).next_back()?;
+        let words = &self.layout.as_ref()?.commands[command];
+        words[position].span.contains(&offset).then(|| (&words[..position], &words[position]))
     }
 }
 
-/// The start of the simple command that `code` ends in, looking back no further than any real one is long.
-pub(crate) fn last_command(code: &str) -> &str {
-    let code = &code[code.ceil_char_boundary(code.len().saturating_sub(1024))..];
-    let is_continued = |at: usize| code[..at].ends_with('\\');
-    let start = code.rmatch_indices(['\n', ';', '&', '|']).find(|&(at, _)| !is_continued(at)).map_or(0, |m| m.0 + 1);
-    code[start..].trim_start_matches([' ', '\t', '@', '-', '+'])
+/// Whether a command may run some of its arguments or its input as code.
+fn evaluates(words: &[Word]) -> bool {
+    let has_evaluator = words.iter().any(|word| EVALUATORS.has(program_name(word.text.trim_start_matches('-'))));
+    has_evaluator || starts_shell_without_script(words)
 }
 
-fn quoted_stretches(shell: &str) -> (Vec<Range<usize>>, bool) {
-    let mut stretches = Vec::new();
-    let mut open: Option<(usize, u8)> = None;
-    let mut bytes = shell.bytes().enumerate();
-    while let Some((at, byte)) = bytes.next() {
-        match (open, byte) {
-            (None | Some((_, b'"')), b'\\') => drop(bytes.next()),
-            (None, b'#') if at == 0 || shell[..at].ends_with([' ', '\t', '\n', '@']) => {
-                bytes.find(|&(_, byte)| byte == b'\n');
-            }
-            (None, b'"' | b'\'') => open = Some((at, byte)),
-            (Some((start, quote)), _) if byte == quote => {
-                stretches.push(start..at + 1);
-                open = None;
-            }
-            _ => {}
-        }
-    }
-    (stretches, open.is_none())
-}
-
-/// Every `{{ ... }}` in the text, with the expression inside it.
-pub(crate) fn double_braces(text: &str) -> Vec<(Range<usize>, &str)> {
-    let mut found = Vec::new();
-    let mut from = 0;
-    while let Some(start) = text[from..].find("{{").map(|at| from + at) {
-        if text[start..].starts_with("{{{{") {
-            from = start + 4;
-            continue;
-        }
-        let Some(end) = text[start..].find("}}").map(|at| start + at + 2) else { break };
-        found.push((start..end, text[start + 2..end - 2].trim_matches([' ', '\t', '\n', '-'])));
-        from = end;
-    }
-    found
+/// Whether a command starts a shell that takes its code from an option or from its input.
+fn starts_shell_without_script(words: &[Word]) -> bool {
+    let mut positions = (0..words.len()).filter(|&at| is_shell(&words[at].text));
+    positions.any(|at| {
+        let mut options = words[at + 1..].iter().take_while(|word| word.is_option());
+        words[at + 1..].iter().all(Word::is_option) || options.any(|option| option.text.contains(['c', 's', 'o']))
+    })
 }
 
 /// Whether words appended to this command line reach a program as its arguments, rather than being run or lost.
 pub(crate) fn takes_appended_arguments(line: &str) -> bool {
-    const RUN_THEIR_ARGUMENTS: [&str; 12] = [
-        "concurrently",
-        "conc",
-        "cross-env-shell",
-        "eval",
-        "nodemon",
-        "npm-run-all",
-        "npm-run-all2",
-        "run-p",
-        "run-s",
-        "ssh",
-        "start-server-and-test",
-        "wireit",
-    ];
-    let line = line.trim_end();
-    let (quoted, balanced) = quoted_stretches(line);
-    let mut unquoted = line.as_bytes().to_vec();
-    for stretch in quoted {
-        unquoted[stretch].fill(b'_');
-    }
-    let unquoted = String::from_utf8_lossy(&unquoted).replace(">&", ">");
-    let words: Vec<&str> = last_command(&unquoted).split_whitespace().skip_while(|word| word.contains('=')).collect();
-    let is_syntax = |word: &str| matches!(word, "done" | "fi" | "esac" | "}" | "exit" | "true" | "false" | ":");
-    // These take options for themselves, and make and Task run the other words as tasks.
-    let keeps_them = matches!(words[..], ["make", ..])
-        || matches!(words[..], ["npm" | "task" | "turbo", ..]) && !words.contains(&"--");
-    balanced
-        && !keeps_them
-        && words.first().is_some_and(|program| !is_syntax(program))
-        && !unquoted.ends_with([')', '\\'])
-        && !words.windows(2).any(|pair| matches!(pair, ["sh" | "bash" | "zsh", "-c"]))
-        && !words.iter().any(|word| word.starts_with('#') || RUN_THEIR_ARGUMENTS.contains(word))
+    let Some(command) = open_command(line) else { return false };
+    let words: Vec<&str> = command.iter().map(|word| word.text.as_str()).collect();
+    let is_kept = match words[..] {
+        // make runs them as targets, and the others ignore them.
+        ["make" | "exit" | "true" | "false" | ":", ..] => true,
+        // These take options for themselves, and Task runs the other words as tasks.
+        ["npm" | "task" | "turbo", ..] => !words.contains(&"--"),
+        _ => false,
+    };
+    let runs_code = |pair: &[&str]| is_shell(pair[0]) && pair[1].starts_with('-') && pair[1].ends_with('c');
+    !is_kept && !words.windows(2).any(runs_code) && !words.iter().any(|word| runs_its_arguments(word))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::template::double_braces;
 
     #[test]
     fn a_placeholder_is_judged_by_the_code_around_it() {
@@ -185,12 +167,27 @@ mod tests {
             (r#"echo \"{{x}}\""#, Exposure::Word),
             (r#"echo "a" {{x}} "b""#, Exposure::Word),
             (r#"bash -c "run {{x}}""#, Exposure::Words),
+            (r#"bash -euc "{{x}}""#, Exposure::Words),
+            (r#"echo "{{x}}" | sudo sh"#, Exposure::Words),
+            (r#"bash build.sh "{{x}}""#, Exposure::DoubleQuoted),
+            (r#"echo "a; {{x}}" # it's {{y}}"#, Exposure::DoubleQuoted),
+            ("#!/usr/bin/env python3\nfor a in b: print('{{x}}')", Exposure::Words),
+            (r#"python -c"{{x}}""#, Exposure::Words),
             (r#"ssh host echo "{{x}}""#, Exposure::Words),
             (r#"echo "$(cat {{x}})""#, Exposure::Words),
             ("cat <<E\n'{{x}}'\nE", Exposure::Words),
         ] {
             let (placeholder, _) = double_braces(code).remove(0);
-            assert_eq!(Template::new(code, [placeholder.clone()]).exposure(&placeholder), expected, "{code}");
+            assert_eq!(Recipe::new(code, TaskRunner::Just).exposure(&placeholder), expected, "{code}");
+        }
+    }
+
+    #[test]
+    fn quotes_do_not_protect_a_value_from_a_function_of_make() {
+        for (code, expected) in [("echo 'a $(X)'", Exposure::SingleQuoted), ("echo '$(shell a $(X))'", Exposure::Words)]
+        {
+            let start = code.find("$(X)").expect("a placeholder");
+            assert_eq!(Recipe::new(code, TaskRunner::Make).exposure(&(start..start + 4)), expected, "{code}");
         }
     }
 

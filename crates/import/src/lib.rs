@@ -1,7 +1,7 @@
 //! A repository's existing tasks become tool scripts.
 //!
 //! [`survey`] reads `package.json`, justfiles, Taskfiles, mise tasks, makefiles and script folders as text. It starts
-//! no process, so it needs no runner installed and runs none of the repository's code. It writes nothing either.
+//! no process, so it needs no task runner installed and runs none of the repository's code. It writes nothing either.
 
 mod calls;
 mod danger;
@@ -13,13 +13,15 @@ mod repository;
 mod script;
 mod sources;
 mod task;
+mod template;
 
 use std::collections::HashMap;
 use std::path::Path;
 
-pub use repository::Unreadable;
+pub use repository::{ReadError, Unreadable};
 use repository::{Repository, name_of};
-use toolbang_guard::ORIGIN_PREFIX;
+use toolbang_shell::packages::Manager;
+use toolbang_tools::header;
 
 const TOOLS_FOLDER: &str = ".agents/tools";
 
@@ -51,15 +53,18 @@ pub struct Candidate {
     pub script: String,
 }
 
-/// Finds the tasks of the repository at `root`. `node_manager` is the package manager that it uses, if known.
-pub fn survey(root: &Path, node_manager: Option<&'static str>) -> Survey {
+/// Finds the tasks of the repository at `root`.
+///
+/// `node_manager` runs its package scripts; without one, npm does. No tool gets one of the `reserved_names`.
+pub fn survey(root: &Path, node_manager: Option<Manager>, reserved_names: &[&str]) -> Survey {
     let mut repository = Repository::new(root);
-    let all = sources::read_all(&mut repository, node_manager);
-    let callers = calls::callers(&all);
-    let findings = danger::judge(&all, &callers).into_iter().zip(environment::reads(&all, &callers));
+    let all = sources::read_all(&mut repository, node_manager.unwrap_or(Manager::Npm));
+    let calls: Vec<_> = all.iter().map(calls::calls).collect();
+    let callers = calls::callers(&all, &calls);
+    let findings = danger::judge(&all, &calls, &callers).into_iter().zip(environment::reads(&all, &callers));
     let (tasks, findings): (Vec<_>, Vec<_>) = all.iter().zip(findings).filter(|(task, _)| !task.private).unzip();
     let imported = imported_tools(&repository);
-    let names = naming::assign(&tasks, &imported);
+    let names = naming::assign(&tasks, &imported, reserved_names);
     let candidates = tasks.into_iter().zip(findings).zip(names).map(|((task, (danger, reads)), name)| Candidate {
         name,
         task: prose::one_line(&task.name),
@@ -78,8 +83,7 @@ fn imported_tools(repository: &Repository<'_>) -> HashMap<String, String> {
     let origin_and_name = |file: String| {
         let name = Some(name_of(&file)).filter(|name| !name.contains(|c: char| c == '.' || c.is_control()))?;
         let text = repository.start_of(&file, 16 * 1024).ok()?;
-        let origin = text.lines().find_map(|line| line.strip_prefix(ORIGIN_PREFIX))?;
-        Some((origin.to_owned(), name.to_owned()))
+        Some((script::without_tags(&header::parse(&text).header.imported?), name.to_owned()))
     };
     files.filter_map(origin_and_name).collect()
 }

@@ -2,7 +2,6 @@
 
 use std::collections::{HashMap, HashSet};
 
-use toolbang_toolbox::RESERVED_NAMES;
 use toolbang_tools::digest;
 
 use crate::repository::{name_of, without_extension};
@@ -13,9 +12,9 @@ use crate::task::Task;
 const MAX_CHARS: usize = 40;
 
 /// One name for each task, in order. `imported` gives the name that an earlier import left, by origin.
-pub(crate) fn assign(tasks: &[&Task], imported: &HashMap<String, String>) -> Vec<String> {
+pub(crate) fn assign(tasks: &[&Task], imported: &HashMap<String, String>, reserved: &[&str]) -> Vec<String> {
     let mut taken: HashSet<String> = imported.values().map(|name| name.to_lowercase()).collect();
-    taken.extend(RESERVED_NAMES.map(str::to_owned));
+    taken.extend(reserved.iter().map(|&name| name.to_owned()));
     let mut names: Vec<Option<String>> = tasks.iter().map(|task| imported.get(&origin(task)).cloned()).collect();
     // `lint-fix` keeps its name even when `lint:fix` comes first.
     for (name, task) in names.iter_mut().zip(tasks).filter(|(name, _)| name.is_none()) {
@@ -26,7 +25,7 @@ pub(crate) fn assign(tasks: &[&Task], imported: &HashMap<String, String>) -> Vec
     let choose = |(name, task): (Option<String>, &&Task)| {
         name.or_else(|| {
             let full = full_name(task);
-            let readable = [valid(&full, '-'), valid(&format!("{}-{full}", task.runner), '-'), valid(&full, '_')];
+            let readable = [valid(&full, '-'), valid(&format!("{}-{full}", task.run_by()), '-'), valid(&full, '_')];
             let hashed = (0..).map(|attempt| with_hash(&valid(&full, '-'), &format!("{}{attempt}", origin(task))));
             readable.into_iter().chain(hashed).find(|name| taken.insert(name.to_lowercase()))
         })

@@ -2,13 +2,15 @@
 
 use std::collections::HashSet;
 use std::fmt::Display;
-use std::fs::{self, File};
-use std::io::{self, Read};
+use std::fs;
+use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 
 use glob::{MatchOptions, Pattern};
 use serde_json::Value;
+use toolbang_shell::TaskRunner;
+use toolbang_tools::text;
 use walkdir::WalkDir;
 
 use crate::prose::one_line;
@@ -17,12 +19,45 @@ const MAX_FILE_BYTES: u64 = 4 << 20;
 const MAX_GLOB_DEPTH: usize = 12;
 
 /// A task file that could not be read. The other files still count.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug)]
 pub struct Unreadable {
     /// Its path, relative to the root.
     pub file: String,
     /// What is wrong with it.
-    pub reason: String,
+    pub reason: ReadError,
+}
+
+/// Why a task file could not be read. Each message is one line.
+#[derive(Debug, thiserror::Error)]
+pub enum ReadError {
+    /// It could not be opened, or is too large.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    /// It holds a NUL, as UTF-16 does.
+    #[error("it is not UTF-8 text; save it as UTF-8")]
+    NotText,
+    /// Its lines end as on the classic Mac OS.
+    #[error("its lines end in CR; use LF")]
+    CarriageReturns,
+    /// A `package.json` does not parse.
+    #[error("it is not JSON: {0}")]
+    Json(serde_json::Error),
+    /// A justfile ends inside a string or a bracket.
+    #[error("a quote or bracket on line {line} is not closed")]
+    Unclosed {
+        /// The line on which it was opened.
+        line: usize,
+    },
+    /// A YAML or TOML file does not parse, for this reason.
+    #[error("{0}")]
+    Syntax(String),
+}
+
+impl ReadError {
+    /// Keeps the first line of a parser's message. The rest quotes the file.
+    pub(crate) fn syntax(error: impl Display) -> Self {
+        Self::Syntax(one_line(error.to_string().lines().next().unwrap_or_default().trim_start_matches("error: ")))
+    }
 }
 
 /// All paths are relative to the root, with `/` between their parts.
@@ -45,12 +80,14 @@ impl<'a> Repository<'a> {
         fs::metadata(self.root.join(file)).is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o100 != 0)
     }
 
-    /// The first of these files that a folder has.
-    pub(crate) fn first_of(&self, folder: &str, names: &[&str]) -> Option<String> {
-        // Names are compared as listed, so that a file system that ignores case reports the real one.
-        let present = self.entries(folder);
-        let mut files = names.iter().filter_map(|name| join(folder, name));
-        files.find(|file| present.contains(file) && self.has_file(file))
+    /// The files of a task runner that a folder has, with the one that takes precedence first.
+    pub(crate) fn task_files(&self, folder: &str, task_runner: TaskRunner) -> Vec<String> {
+        task_runner.files_in(&self.root.join(folder)).iter().filter_map(|file| join(folder, file)).collect()
+    }
+
+    /// The file that a task runner would read in a folder.
+    pub(crate) fn task_file(&self, folder: &str, task_runner: TaskRunner) -> Option<String> {
+        self.task_files(folder, task_runner).into_iter().next()
     }
 
     /// The paths of what a folder holds, sorted.
@@ -70,32 +107,27 @@ impl<'a> Repository<'a> {
         if !self.has_file(file) {
             return None;
         }
-        match self.start_of(file, MAX_FILE_BYTES + 1) {
-            Ok(text) if text.contains('\0') => self.reject(file, "it is not UTF-8 text; save it as UTF-8"),
-            Ok(text) if text.contains('\r') && !text.contains('\n') => self.reject(file, "its lines end in CR; use LF"),
-            Ok(_) if fs::metadata(self.root.join(file)).is_ok_and(|file| file.len() > MAX_FILE_BYTES) => {
-                self.reject(file, format_args!("it is larger than {} MiB", MAX_FILE_BYTES >> 20))
-            }
+        match text::read_within(&self.root.join(file), MAX_FILE_BYTES) {
+            Ok(text) if text.contains('\0') => self.reject(file, ReadError::NotText),
+            Ok(text) if text.contains('\r') && !text.contains('\n') => self.reject(file, ReadError::CarriageReturns),
             Ok(text) => Some(text),
-            Err(error) => self.reject(file, error),
+            Err(error) => self.reject(file, error.into()),
         }
     }
 
-    /// The first bytes of a regular file, as text with plain line ends.
+    /// The first bytes of an ordinary file, as text with plain line ends.
     pub(crate) fn start_of(&self, file: &str, limit: u64) -> io::Result<String> {
-        let mut bytes = Vec::new();
-        File::open(self.root.join(file))?.take(limit).read_to_end(&mut bytes)?;
-        Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+        Ok(text::decode(&text::read_start(&self.root.join(file), limit)?).into_owned())
     }
 
     pub(crate) fn parse_yaml(&mut self, file: &str, text: &str) -> Option<Value> {
         // One anchor may well serve every task. The parser's other limits still bound what aliases expand to.
         let options = serde_saphyr::options! { budget: serde_saphyr::budget! { enforce_alias_anchor_ratio: false } };
-        serde_saphyr::from_str_with_options(text, options).map_or_else(|error| self.reject(file, error), Some)
+        serde_saphyr::from_str_with_options(text, options)
+            .map_or_else(|error| self.reject(file, ReadError::syntax(error)), Some)
     }
 
-    pub(crate) fn reject<T>(&mut self, file: &str, reason: impl Display) -> Option<T> {
-        let reason = one_line(reason.to_string().lines().next().unwrap_or_default().trim_start_matches("error: "));
+    pub(crate) fn reject<T>(&mut self, file: &str, reason: ReadError) -> Option<T> {
         self.unreadable.push(Unreadable { file: one_line(file), reason });
         None
     }

@@ -1,11 +1,11 @@
 //! Writes the bash script that stands for a task.
 //!
-//! The script needs nothing but bash and the task's runner. Every value is one quoted word of the runner's command
-//! line, and is refused first if the runner would expand it.
+//! The script needs nothing but bash and the task's task runner. Every value is one quoted word of the task runner's
+//! command line, and is refused first if the task runner would expand it.
 
 use std::collections::{BTreeSet, HashSet};
 
-use toolbang_guard::ORIGIN_PREFIX;
+use toolbang_shell::{is_plain, quote};
 use toolbang_tools::variables::sounds_secret;
 
 use crate::danger::Danger;
@@ -13,9 +13,15 @@ use crate::exposure::Exposure;
 use crate::prose::{one_line, shorten};
 use crate::task::{Param, Passing, Preset, Task};
 
-/// By this a later import knows the script, even under another name, and the guard knows its project.
+/// The value of `@imported`. A later import recognises the tool by it, and the guard finds the tool's project.
 pub(crate) fn origin(task: &Task) -> String {
-    one_line(&if task.name == task.file { task.file.clone() } else { format!("{}: {}", task.file, task.name) })
+    let origin = if task.name == task.file { task.file.clone() } else { format!("{}: {}", task.file, task.name) };
+    without_tags(&one_line(&origin))
+}
+
+/// Escapes each word that the header's parser could take for a misplaced tag.
+pub(crate) fn without_tags(origin: &str) -> String {
+    origin.replace(" @", r" \@")
 }
 
 pub(crate) fn description(task: &Task) -> String {
@@ -49,9 +55,9 @@ pub(crate) fn render(task: &Task, danger: Danger, reads: &BTreeSet<String>) -> S
     lines.extend(danger.destructive.then(|| "# @destructive".to_owned()));
     // The proper command would be a way round the question that a destructive tool asks.
     let replaced = task.wrong_ways.iter().chain(task.right_ways.iter().filter(|_| danger.destructive));
-    let is_pattern = |way: &&String| task.name.chars().all(is_plain) && way.chars().all(|c| is_plain(c) || c == ' ');
+    let is_pattern = |way: &&String| is_plain(&task.name) && is_plain_phrase(way);
     lines.extend(replaced.filter(is_pattern).map(|way| format!("# @replaces {way}")));
-    lines.extend([String::new(), format!("{ORIGIN_PREFIX}{}", origin(task)), "set -euo pipefail".to_owned()]);
+    lines.extend([format!("# @imported {}", origin(task)), String::new(), "set -euo pipefail".to_owned()]);
     lines.extend(task.folder.iter().map(|folder| format!("cd {}", quoted(&format!("./{folder}")))));
 
     let mut command: Vec<String> = task.command.iter().map(|word| quoted(word)).collect();
@@ -59,7 +65,7 @@ pub(crate) fn render(task: &Task, danger: Danger, reads: &BTreeSet<String>) -> S
         lines.push(format!("# {yes}: the person has already been asked, as for any destructive tool."));
         command.insert(1, yes.to_owned());
     }
-    let mut body = Body { lines, runner: task.runner, pattern: None, command: Some(command) };
+    let mut body = Body { lines, run_by: task.run_by().to_owned(), pattern: None, command: Some(command) };
     let (positional, options): (Vec<_>, Vec<_>) =
         arguments.iter().partition(|a| a.param.passing == Passing::Positional);
     arguments.iter().filter(|argument| !argument.param.many).for_each(|argument| body.refuse_parameter(argument));
@@ -83,7 +89,7 @@ struct Argument<'a> {
     /// The default that the header gives.
     default: Option<&'a str>,
     exposure: Exposure,
-    /// The runner gets it on every call.
+    /// The task runner gets it on every call.
     is_always_set: bool,
 }
 
@@ -115,9 +121,8 @@ impl<'a> Argument<'a> {
         let exposure = if is_several_words { param.exposure.min(Exposure::Words) } else { param.exposure };
         let is_switch = matches!(param.passing, Passing::Switch(_));
         let can_fill_in = !param.many && !follows_gap && !is_switch;
-        let is_declarable = |text: &&str| !text.is_empty() && text.chars().all(|c| is_plain(c) || c == ' ');
         let has_choices = param.choices.len() > 1
-            && param.choices.iter().all(|choice| !choice.is_empty() && choice.chars().all(is_plain))
+            && param.choices.iter().all(|choice| is_plain(choice))
             && literal.is_none_or(|text| param.choices.iter().any(|choice| choice == text));
         let kind = match literal {
             _ if is_switch => "boolean".to_owned(),
@@ -127,7 +132,7 @@ impl<'a> Argument<'a> {
             Some(text) if is_count(&name, text) => "integer".to_owned(),
             _ => "string".to_owned(),
         };
-        let default = literal.filter(is_declarable).filter(|_| can_fill_in);
+        let default = literal.filter(|text| is_plain_phrase(text)).filter(|_| can_fill_in);
         let is_empty_positional = can_fill_in && literal == Some("") && param.passing == Passing::Positional;
         Self {
             is_always_set: !is_switch && (param.required || default.is_some() || is_empty_positional),
@@ -164,7 +169,7 @@ impl<'a> Argument<'a> {
         variable_of(&self.name)
     }
 
-    /// The words that hand `value`, a bash expansion, to the runner.
+    /// The words that hand `value`, a bash expansion, to the task runner.
     fn words(&self, value: &str) -> String {
         match &self.param.passing {
             Passing::Positional => format!("\"{value}\""),
@@ -178,7 +183,8 @@ impl<'a> Argument<'a> {
 /// The part of a script that checks the values and builds the command line.
 struct Body {
     lines: Vec<String>,
-    runner: &'static str,
+    /// The program that would expand a value.
+    run_by: String,
     /// What the script's `unsafe` holds at this point.
     pattern: Option<&'static str>,
     /// The words of the command line, for as long as none depends on a condition.
@@ -199,7 +205,7 @@ impl Body {
         }
         vec![
             format!("if [[ {value} =~ $unsafe ]]; then"),
-            format!("  echo '{} cannot contain {in_words}, which {} would expand' >&2", argument.name, self.runner),
+            format!("  echo '{} cannot contain {in_words}, which {} would expand' >&2", argument.name, self.run_by),
             "  exit 2".to_owned(),
             "fi".to_owned(),
         ]
@@ -272,15 +278,11 @@ fn is_count(name: &str, default: &str) -> bool {
             .any(|word| name.contains(word) && name != "verbose")
 }
 
-/// A character that means nothing to a shell, a header or a pattern.
-fn is_plain(c: char) -> bool {
-    c.is_alphanumeric() || "_@%+=:,./-".contains(c)
+/// Whether a text is plain words with spaces between them.
+fn is_plain_phrase(text: &str) -> bool {
+    !text.is_empty() && text.split(' ').all(|word| word.is_empty() || is_plain(word))
 }
 
 fn quoted(word: &str) -> String {
-    if !matches!(word, "" | "do" | "done" | "then" | "fi" | "esac") && word.chars().all(is_plain) {
-        word.to_owned()
-    } else {
-        format!("'{}'", word.replace('\'', r"'\''"))
-    }
+    quote(word).into_owned()
 }

@@ -7,34 +7,35 @@ mod package;
 mod scripts;
 mod taskfile;
 
-use toolbang_tools::variables::sounds_secret;
+use toolbang_shell::Names;
+use toolbang_shell::packages::Manager;
+use toolbang_tools::variables::{is_set_by_system, sounds_secret};
 
 use crate::repository::Repository;
 use crate::task::Task;
 
-/// How many of the tasks that one runs are searched for its parameters: far above real use, and a bound on the cost.
+/// How many of the tasks that a task runs are searched for its parameters. Real tasks run far fewer.
 const MAX_CALLEES: usize = 200;
 
 /// Every task of the repository. Where names clash, the earlier task keeps the plain one.
-pub(crate) fn read_all(repository: &mut Repository<'_>, node_manager: Option<&'static str>) -> Vec<Task> {
+pub(crate) fn read_all(repository: &mut Repository<'_>, node_manager: Manager) -> Vec<Task> {
     let readers = [just::read, taskfile::read, mise::read, make::read, scripts::read];
     let mut tasks = package::read(repository, node_manager);
     tasks.extend(readers.into_iter().flat_map(|read| read(repository)));
     for task in &mut tasks {
-        // A runner would read such a name as an option, and by custom the rest are private.
+        // A task runner would read such a name as an option, and by custom the rest are private.
         task.private |= task.name.starts_with(['-', '_', '.']) || task.name.trim().is_empty();
         task.private |= task.command.iter().chain(&task.folder).any(|word| word.contains(char::is_control));
     }
     tasks
 }
 
-/// Whether a variable is one that the system or a secret store sets, and so no parameter.
-fn is_ambient(variable: &str) -> bool {
-    const NAMES: [&str; 16] = [
-        "CC", "CI", "CURDIR", "CXX", "EDITOR", "GOBIN", "GOPATH", "HOME", "OS", "PATH", "PWD", "RM", "SHELL", "TERM",
-        "TMPDIR", "USER",
-    ];
-    NAMES.contains(&variable) || is_provided(variable)
+/// Whether the system, a toolchain or a secret store sets a variable, so that it is no parameter.
+fn is_setting(variable: &str) -> bool {
+    // A task may well take a language or a time zone.
+    is_set_by_system(variable) && !matches!(variable, "LANG" | "TZ")
+        || Names("CC CURDIR CXX GOBIN GOPATH OS RM").has(variable)
+        || is_provided(variable)
 }
 
 /// Whether a variable is one that a secret store or a service puts in the environment.

@@ -71,7 +71,7 @@ proptest! {
 
         let mut names = HashSet::new();
         let mut scripts = String::new();
-        for candidate in toolbang_import::survey(root.path(), None).candidates {
+        for candidate in toolbang_import::survey(root.path(), None, &[]).candidates {
             let parsed = header::parse(&candidate.script);
             prop_assert!(name_problem(&candidate.name, &[]).is_none() && names.insert(candidate.name.to_lowercase()));
             prop_assert!(parsed.blockers.is_empty() && parsed.remarks.is_empty(), "{}", candidate.script);

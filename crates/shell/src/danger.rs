@@ -1,160 +1,150 @@
-//! What plainly deploys, releases or publishes.
+//! What plainly ships: it deploys, releases or publishes, or destroys what cannot be built again.
 
-/// The verbs that ship.
-pub const SHIPPING_WORDS: [&str; 7] = ["deploy", "redeploy", "undeploy", "release", "publish", "unpublish", "destroy"];
+use crate::command::{Argument, Arguments, Invocation, possible_commands, program_name};
+use crate::names::Names;
 
-/// Beside a shipping word these name its preparation or rehearsal: `build-release`, `release-notes`.
-const HARMLESS_WORDS: [&str; 16] = [
-    "bench",
-    "build",
-    "changelog",
-    "check",
-    "clean",
-    "dry",
-    "dryrun",
-    "install",
-    "lint",
-    "list",
-    "logs",
-    "note",
-    "notes",
-    "status",
-    "validate",
-    "verify",
-];
+const SHIPPING_WORDS: Names = Names("deploy redeploy undeploy release publish unpublish destroy");
 
-/// A program and the subcommands with which it changes something outside this machine. None means any use.
-const SHIPPING_COMMANDS: [(&str, &[&str]); 18] = [
-    ("container_tool", &["push", "--push"]),
-    ("docker", &["push", "--push"]),
-    ("gem", &["push"]),
-    ("gh-pages", &[]),
-    ("git", &["push"]),
-    ("goreleaser", &["release"]),
-    ("helm", &["install", "upgrade", "uninstall"]),
-    ("kubectl", &["apply", "delete"]),
-    ("mkdocs", &["gh-deploy"]),
-    ("np", &[]),
-    ("podman", &["push"]),
-    ("pulumi", &["up", "destroy"]),
-    ("release-it", &[]),
-    ("semantic-release", &[]),
-    ("terraform", &["apply", "destroy"]),
-    ("tofu", &["apply", "destroy"]),
-    ("twine", &["upload"]),
-    ("vercel", &["--prod"]),
-];
+/// Beside a shipping word, these name its preparation or its observation, as in `build-release` and `release-notes`.
+const HARMLESS_WORDS: Names = Names(
+    "bench build changelog check clean dry dryrun install lint list logs note notes status validate verify watch",
+);
 
-/// Programs for which `deploy`, `publish` or `release` is a subcommand that does what it says.
-const SHIPPING_PROGRAMS: [&str; 25] = [
-    "bun",
-    "cargo",
-    "cdk",
-    "changeset",
-    "firebase",
-    "flit",
-    "fly",
-    "flyctl",
-    "gcloud",
-    "hatch",
-    "jsr",
-    "lerna",
-    "maturin",
-    "mvn",
-    "netlify",
-    "npm",
-    "pdm",
-    "pnpm",
-    "poetry",
-    "serverless",
-    "uv",
-    "vercel",
-    "vsce",
-    "wrangler",
-    "yarn",
-];
-
-/// Whether a task or tool of this name, running this code, is plainly a deploy, release or publish.
-pub fn ships(name: &str, code: &str) -> bool {
-    name_ships(name) || commands(code).any(|words| command_ships(&words))
+/// How a program is used when it ships.
+#[derive(Clone, Copy)]
+enum Use {
+    /// In any way.
+    Any,
+    /// With one of these subcommands. Commas part them, because some have several words.
+    Subcommand(&'static str),
+    /// With a shipping word as its subcommand.
+    ShippingWord,
+    /// With one of these among its operands.
+    Operand(&'static str),
+    /// With one of these options.
+    Option(&'static str),
+    /// As this function finds.
+    When(fn(&Invocation, &Arguments<'_>) -> bool),
 }
 
-/// Whether a task of this name is plainly a deploy, release or publish.
+/// Makefiles that Kubebuilder generates call Docker `$(CONTAINER_TOOL)`.
+const CONTAINERS: &str = "docker podman buildah nerdctl container-tool";
+const COMPOSE: &str = "docker-compose podman-compose";
+
+const SHIPPING: &[(&str, Use)] = &[
+    ("gh-pages np release-it semantic-release", Use::Any),
+    (
+        "bun cargo cdk changeset firebase flit fly flyctl hatch jsr lerna maturin netlify npm pdm pnpm poetry \
+         serverless uv vercel vsce wrangler yarn",
+        Use::ShippingWord,
+    ),
+    (CONTAINERS, Use::Subcommand("push, image push, manifest push, compose push")),
+    (CONTAINERS, Use::Option("--push")),
+    (CONTAINERS, Use::When(removes_volumes)),
+    (COMPOSE, Use::Subcommand("push")),
+    (COMPOSE, Use::When(removes_volumes)),
+    ("gcloud mvn mvnw", Use::Operand("deploy")),
+    ("gem", Use::Subcommand("push")),
+    ("gh", Use::Subcommand("release create, release delete, release upload, workflow run")),
+    ("git", Use::Subcommand("push, lfs push, subtree push")),
+    ("goreleaser", Use::When(goreleaser_releases)),
+    ("helm", Use::Subcommand("install, upgrade, uninstall, push, secrets install, secrets upgrade")),
+    ("kubectl", Use::Subcommand("apply, delete")),
+    ("mkdocs", Use::Subcommand("gh-deploy")),
+    ("pulumi", Use::Subcommand("up, destroy")),
+    ("skopeo", Use::When(skopeo_writes_to_registry)),
+    ("terraform tofu", Use::Subcommand("apply, destroy")),
+    ("twine", Use::Subcommand("upload")),
+    ("vercel", Use::Option("--prod")),
+    ("wrangler", Use::Subcommand("pages deploy, versions deploy")),
+];
+
+/// The uses that ship whichever program a variable stands for.
+const OF_ANY_PROGRAM: [Use; 2] = [Use::Subcommand("push, publish, deploy"), Use::When(removes_volumes)];
+
+/// Whether a task or tool of this name, with this code, plainly ships.
+///
+/// The code is shell unless its `#!` line says otherwise. Code that cannot be read ships if its words suggest so.
+pub fn ships(name: &str, code: &str) -> bool {
+    name_ships(name) || possible_commands(code, |path| uses_of(path).next().is_some()).iter().any(command_ships)
+}
+
+/// Whether a word is one such as `deploy`, `release` or `publish`.
+pub fn is_shipping_word(word: &str) -> bool {
+    SHIPPING_WORDS.has(word)
+}
+
+/// Whether a task or tool of this name plainly ships, whatever its code.
 pub fn name_ships(name: &str) -> bool {
     let mut spaced = String::new();
-    for c in name.chars() {
-        if c.is_uppercase() && spaced.ends_with(char::is_lowercase) {
+    for next in name.chars() {
+        if next.is_uppercase() && spaced.ends_with(char::is_lowercase) {
             spaced.push(' ');
         }
-        spaced.push(c);
+        spaced.push(next);
     }
     let spaced = spaced.to_lowercase();
-    let words: Vec<&str> = spaced.split(|c: char| !c.is_alphanumeric()).collect();
+    let words: Vec<&str> = spaced.split(|next: char| !next.is_alphanumeric()).collect();
     // `deploy-test` deploys to a test system, where `test-deploy` only tests.
-    let is_harmless =
-        words.iter().any(|word| HARMLESS_WORDS.contains(word)) || matches!(words[..], ["test" | "run", ..]);
-    words.iter().any(|word| SHIPPING_WORDS.contains(word)) && (!is_harmless || words.contains(&"and"))
+    let is_harmless = words.iter().any(|word| HARMLESS_WORDS.has(word)) || matches!(words[..], ["test" | "run", ..]);
+    words.iter().any(|word| is_shipping_word(word)) && (!is_harmless || words.contains(&"and"))
 }
 
-fn command_ships(words: &[&str]) -> bool {
-    if words.iter().any(|word| word.starts_with("--dry") || matches!(*word, "--snapshot" | "--help" | "--version")) {
-        return false;
-    }
-    words.iter().enumerate().any(|(at, word)| {
-        let program = word.rsplit('/').next().unwrap_or(word);
-        let is_installed = words[..at].last().is_some_and(|before| matches!(*before, "install" | "add" | "-g"));
-        let mut arguments = words[at + 1..].iter().take(8);
-        let verb = arguments.clone().find(|word| !word.starts_with('-'));
-        let listed = SHIPPING_COMMANDS.iter().find(|(name, _)| program.eq_ignore_ascii_case(name));
-        (SHIPPING_PROGRAMS.contains(&program) && verb.is_some_and(|verb| SHIPPING_WORDS.contains(verb)))
-            || (program == "gh" && words[at + 1..].starts_with(&["release", "create"]))
-            || (program == "goreleaser" && is_started(&words[..at]) && is_bare_release(&words[at + 1..]))
-            || listed.is_some_and(|(_, verbs)| match verbs {
-                [] => !is_installed && (at == 0 || matches!(words[at - 1], "npx" | "exec" | "dlx" | "bunx")),
-                _ => arguments.any(|word| verbs.contains(word)) && !words.contains(&"stash"),
-            })
-    })
+/// The shipping uses of the program at `path`, which may have a version, as in `go run example.org/tool@v2`.
+fn uses_of(path: &str) -> impl Iterator<Item = Use> {
+    let program = program_name(path).split('@').next().unwrap_or_default();
+    SHIPPING.iter().filter(move |(programs, _)| Names(programs).has(program)).map(|&(_, usage)| usage)
 }
 
-/// Whether the word after these is the program that runs.
-fn is_started(before: &[&str]) -> bool {
-    before.iter().all(|word| word.contains('=') || matches!(*word, "env" | "exec" | "go" | "tool"))
+fn command_ships(invocation: &Invocation) -> bool {
+    let arguments = invocation.arguments();
+    let is_used_so = |usage| match usage {
+        // A guess needs an argument to confirm it, or `import numpy as np` would ship.
+        Use::Any => !invocation.is_guess,
+        Use::Subcommand(list) => list.split(", ").any(|subcommand| has_subcommand(&arguments, subcommand)),
+        Use::ShippingWord => SHIPPING_WORDS.iter().any(|word| has_subcommand(&arguments, word)),
+        Use::Operand(list) => words(&arguments).any(|word| Names(list).has(word)),
+        Use::Option(list) => arguments.options().any(|(name, _)| Names(list).has(name)),
+        Use::When(test) => test(invocation, &arguments),
+    };
+    let of_any_program = OF_ANY_PROGRAM.into_iter().filter(|_| invocation.program_is_variable());
+    !invocation.is_rehearsal() && uses_of(&invocation.path.text).chain(of_any_program).any(is_used_so)
 }
 
-/// Without a subcommand, goreleaser releases.
-fn is_bare_release(arguments: &[&str]) -> bool {
-    let others = ["build", "b", "check", "c", "init", "i", "healthcheck", "completion", "jsonschema", "schema", "man"];
-    !arguments.iter().any(|word| others.contains(word) || matches!(*word, "help" | "-h" | "-v"))
+/// The words that are or may be operands.
+fn words<'a>(arguments: &'a Arguments<'_>) -> impl DoubleEndedIterator<Item = &'a str> {
+    arguments.possible_operands().map(|word| word.text.as_str())
 }
 
-/// The words of each command in some code, leaving out comments and messages.
-pub fn commands(code: &str) -> impl Iterator<Item = Vec<&str>> {
-    let is_said = |command: &&str| !["#", "//", "echo ", "printf "].iter().any(|start| command.starts_with(start));
-    code.lines()
-        .filter(|line| !line.trim_start().starts_with('#'))
-        .flat_map(|line| line.split([';', '&', '|']))
-        .map(|command| command.trim_start_matches([' ', '\t', '@', '-']))
-        .filter(is_said)
-        .map(|command| command.split([' ', '\t', '(', ')', '{', '}']).filter(|word| !word.is_empty()).collect())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_plain_shipping_counts() {
-        for name in ["deploy", "ci:publish", "deployProd", "deploy-test", "build-and-release", "scripts/release.sh"] {
-            assert!(ships(name, ""), "{name}");
-        }
-        for name in ["release-notes", "build:release", "test-deploy", "publint", "publish:dry-run", "deployment"] {
-            assert!(!ships(name, ""), "{name}");
-        }
-        for code in ["a && pnpm -r publish", "@git -C x push", "npx semantic-release", "$(DOCKER) push img"] {
-            assert!(ships("x", code), "{code}");
-        }
-        for code in ["cargo build --release", "npm publish --dry-run", "echo now git push", "import numpy as np"] {
-            assert!(!ships("x", code), "{code}");
+/// Whether the operands can start with the words of `subcommand`. An expansion before them may well hold options.
+fn has_subcommand(arguments: &Arguments<'_>, subcommand: &str) -> bool {
+    let mut wanted = subcommand.split(' ').peekable();
+    for argument in &arguments.list {
+        match argument {
+            Argument::Operand(word) | Argument::Either(word) if wanted.next_if_eq(&word.text.as_str()).is_some() => {}
+            Argument::Operand(word) if word.literal().is_some() => break,
+            _ => {}
         }
     }
+    wanted.peek().is_none()
+}
+
+/// `docker compose down -v` deletes the data of the project's databases.
+fn removes_volumes(_: &Invocation, arguments: &Arguments<'_>) -> bool {
+    words(arguments).any(|word| word == "down") && arguments.has_any(&["-v", "--volumes"])
+}
+
+/// goreleaser also releases when it is given no subcommand.
+fn goreleaser_releases(invocation: &Invocation, arguments: &Arguments<'_>) -> bool {
+    let others = Names("b build c changelog check completion healthcheck help i init jsonschema man schema");
+    let is_bare = !invocation.is_guess && !words(arguments).any(|word| others.has(word));
+    (is_bare || has_subcommand(arguments, "release")) && !arguments.has_any(&["--snapshot", "--version", "-v"])
+}
+
+fn skopeo_writes_to_registry(_: &Invocation, arguments: &Arguments<'_>) -> bool {
+    let local = Names("containers-storage dir docker-archive docker-daemon oci oci-archive");
+    let is_local = |place: &str| place.split(':').next().is_some_and(|transport| local.has(transport));
+    has_subcommand(arguments, "delete")
+        || has_subcommand(arguments, "sync")
+        || has_subcommand(arguments, "copy") && !words(arguments).next_back().is_some_and(is_local)
 }

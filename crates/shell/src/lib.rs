@@ -1,18 +1,40 @@
 //! A command line becomes commands.
 //!
-//! [`CommandLine::read`] parses text as Bash and lists every program that it would start, as an [`Invocation`]. It
-//! looks through wrappers such as `sudo` and `sh -c`, and launchers such as `npx`. Nothing is expanded or run.
+//! All shell text is read here, with one grammar. Nothing is expanded or run.
+//!
+//! | To learn | Use |
+//! |---|---|
+//! | What a line certainly starts, behind wrappers and launchers too | [`CommandLine`], a list of [`Invocation`]s |
+//! | What a script or a recipe may start, and whether that ships | [`possible_commands`], [`ships`] |
+//! | Which variables a script reads, and how | [`script_inputs`], [`possible_variables`] |
+//! | How a value would be read if it were pasted or appended | [`Layout`], [`open_command`] |
+//! | How to write a value so that it stays text | [`quote`] |
+//! | Which programs and files a project's tasks and packages belong to | [`TaskRunner`], [`packages`] |
+//!
+//! ```
+//! use std::path::Path;
+//!
+//! let line = toolbang_shell::CommandLine::read("echo 'npm test' && sudo npx vitest@3 run", Path::new("/"), None);
+//! let programs: Vec<&str> = line.invocations.iter().map(|invocation| invocation.program()).collect();
+//! assert_eq!(programs, ["echo", "sudo", "npx", "vitest"]);
+//! ```
 
 mod command;
 mod danger;
 mod names;
 pub mod packages;
+mod quote;
 mod syntax;
+mod task_runner;
 
 pub use command::{
-    Argument, Arguments, CommandLine, Fetch, Invocation, Leading, Place, RAW_VARIABLE, Start, is_group, program_name,
-    takes_value,
+    Argument, Arguments, CommandLine, Fetch, Invocation, Leading, Place, RAW_VARIABLE, Start, is_group,
+    possible_commands, program_name, runs_its_arguments, takes_value,
 };
-pub use danger::{SHIPPING_WORDS, commands, name_ships, ships};
+pub use danger::{is_shipping_word, name_ships, ships};
 pub use names::Names;
-pub use syntax::{ScriptInputs, VariableRead, Word, script_inputs, tool_inputs};
+pub use quote::{is_plain, quote};
+pub use syntax::{
+    Layout, ScriptInputs, VariableRead, Word, open_command, possible_variables, script_inputs, tool_inputs,
+};
+pub use task_runner::TaskRunner;

@@ -45,7 +45,7 @@ pub use problem::{Diagnostic, Problem, Severity};
 pub use script::Script;
 pub use scripts::{ScriptFolders, Scripts};
 pub use secrets::{Secrets, masks_in};
-pub use shebang::Shebang;
+pub use shebang::{Shebang, is_shell};
 pub use stamp::Stamp;
 pub use suggest::nearest;
 pub use tokio_util::sync::CancellationToken;

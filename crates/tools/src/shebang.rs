@@ -1,5 +1,7 @@
 //! The `#!` line: which interpreter a script wants.
 
+use crate::text;
+
 /// A script's `#!` line.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Shebang {
@@ -8,6 +10,11 @@ pub struct Shebang {
 }
 
 impl Shebang {
+    /// The `#!` line that a script starts with, after any blank lines and indentation.
+    pub fn of(script: &str) -> Option<Self> {
+        Self::parse(text::split_bom(script).1.trim_start().lines().next()?)
+    }
+
     pub(crate) fn parse(line: &str) -> Option<Self> {
         let line = line.strip_prefix("#!")?.trim();
         (!line.is_empty()).then(|| Self { line: line.to_owned() })
@@ -41,6 +48,11 @@ impl Shebang {
         "env"
     }
 
+    /// The interpreter and its arguments, without `env` and its options.
+    pub fn command(&self) -> Vec<String> {
+        self.words().into_iter().skip_while(|word| word != self.interpreter()).collect()
+    }
+
     /// The interpreter's name without its folder.
     pub fn program(&self) -> &str {
         base_name(self.interpreter())
@@ -48,8 +60,13 @@ impl Shebang {
 
     /// Whether the interpreter is a Bourne-style shell.
     pub fn is_shell(&self) -> bool {
-        matches!(self.program(), "sh" | "bash" | "zsh" | "dash" | "ksh" | "ash" | "mksh")
+        is_shell(self.program())
     }
+}
+
+/// Whether a program, given by its name or its path, is a Bourne-style shell.
+pub fn is_shell(program: &str) -> bool {
+    matches!(base_name(program), "sh" | "bash" | "zsh" | "dash" | "ksh" | "ash" | "mksh")
 }
 
 fn base_name(path: &str) -> &str {

@@ -16,20 +16,32 @@ const ACCESSORS: [&str; 10] = [
     "$ENV{",
 ];
 
-/// Variables that every login has, or that the shell or toolbang sets.
-const AMBIENT: &str = "BASH CI COLUMNS EDITOR EPOCHREALTIME EPOCHSECONDS EUID FUNCNAME HOME HOSTNAME HOSTTYPE IFS LANG \
-    LINENO LINES LOGNAME MACHTYPE NO_COLOR OLDPWD OPTARG OPTIND OSTYPE PAGER PATH PIPESTATUS PPID PWD RANDOM REPLY \
-    SECONDS SHELL SHLVL TERM TMPDIR TZ UID USER";
-const AMBIENT_PREFIXES: [&str; 6] = ["BASH", "LC_", "OCTOMIND_", "TOOLBANG_", "XDG_", "ZSH_"];
+/// Variables that a shell sets for itself, beside those that start with `BASH` or `ZSH_`.
+const SET_BY_SHELL: &str = "_ COLUMNS EPOCHREALTIME EPOCHSECONDS EUID FUNCNAME GROUPS HOSTNAME HOSTTYPE IFS LINENO \
+    LINES MACHTYPE MAPFILE OLDPWD OPTARG OPTIND OSTYPE PIPESTATUS PPID PS1 PS2 PS4 PWD RANDOM REPLY SECONDS \
+    SHELLOPTS SHLVL SRANDOM UID";
+
+/// Variables that describe the user's session, beside those that start with `LC_` or `XDG_`.
+const SET_BY_SYSTEM: &str = "CI EDITOR HOME LANG LOGNAME NO_COLOR PAGER PATH PWD SHELL TERM TMPDIR TZ USER";
 
 /// Whether `name` can name an environment variable.
 pub fn is_name(name: &str) -> bool {
     !name.is_empty() && !name.starts_with(|c: char| c.is_ascii_digit()) && name.bytes().all(is_name_byte)
 }
 
-/// Whether `name` is there without anyone declaring it.
+/// Whether a shell sets `name` for itself, so that a script does not take it from the environment.
+pub fn is_set_by_shell(name: &str) -> bool {
+    is_listed(SET_BY_SHELL, name) || name.starts_with("BASH") || name.starts_with("ZSH_")
+}
+
+/// Whether `name` describes the user's session, so that every program inherits it.
+pub fn is_set_by_system(name: &str) -> bool {
+    is_listed(SET_BY_SYSTEM, name) || name.starts_with("LC_") || name.starts_with("XDG_")
+}
+
+/// Whether `name` is there without anyone declaring it, because the shell, the system or toolbang sets it.
 pub fn is_ambient(name: &str) -> bool {
-    is_listed(AMBIENT, name) || AMBIENT_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+    is_set_by_shell(name) || is_set_by_system(name) || name.starts_with("OCTOMIND_") || name.starts_with("TOOLBANG_")
 }
 
 /// Whether a variable's name says that it holds a secret.

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use anyhow::{Context, anyhow, bail};
 use serde_json::{Value, json};
 use toolbang_import::{Candidate, Survey};
-use toolbang_toolbox::name_problem;
+use toolbang_toolbox::{RESERVED_NAMES, name_problem};
 use toolbang_tools::output::abbreviate;
 use toolbang_tools::{Workspace, atomic, nearest};
 
@@ -56,7 +56,7 @@ pub(crate) fn run(args: &Args, workspace: &Arc<Workspace>) -> anyhow::Result<Exi
 
     if args.json {
         let unreadable: Value =
-            unreadable.iter().map(|file| json!({"file": file.file, "reason": file.reason})).collect();
+            unreadable.iter().map(|file| json!({"file": file.file, "reason": file.reason.to_string()})).collect();
         terminal::print_json(
             &json!({"tasks": chosen.iter().map(as_json).collect::<Value>(), "unreadable": unreadable}),
         )?;
@@ -99,7 +99,7 @@ pub(crate) fn offer(workspace: &Workspace, may_ask: bool) -> anyhow::Result<()> 
 fn survey(workspace: &Workspace) -> Survey {
     let root = workspace.project_root();
     let manager = toolbang_shell::packages::node_manager(workspace.roots().skip_while(|folder| *folder != root));
-    toolbang_import::survey(root, manager)
+    toolbang_import::survey(root, manager, &RESERVED_NAMES)
 }
 
 /// The task whose tool would have this name, or else the first that has it as its own.

@@ -5,8 +5,9 @@ use std::process::ExitCode;
 
 use anyhow::{Context, bail};
 use toolbang_guard::Pattern;
+use toolbang_shell::{is_plain, quote, ships};
 use toolbang_toolbox::name_problem;
-use toolbang_tools::{Workspace, atomic};
+use toolbang_tools::{Workspace, atomic, is_shell};
 
 use crate::terminal::{self, printable};
 
@@ -34,7 +35,7 @@ pub(crate) fn run(args: &Args, workspace: &Workspace) -> anyhow::Result<ExitCode
     if let Some(problem) = name_problem(name) {
         bail!("cannot make `{name}`: {}; {}", problem.message, problem.fix);
     }
-    let script = if command.is_empty() { greeter(*lang) } else { wrapper(*lang, name, &words(command, workspace))? };
+    let script = if command.is_empty() { greeter(*lang) } else { wrapper(*lang, name, &words(command, workspace)) };
     let path = workspace.project_root().join(".agents/tools").join(name);
     let shown = workspace.relative(&path);
     match atomic::create_executable(&path, script.as_bytes()) {
@@ -58,8 +59,7 @@ fn words(command: &[String], workspace: &Workspace) -> Vec<String> {
             if line.contains(char::is_whitespace)
                 && workspace.environment.find_program(line, workspace.project_root()).is_none() =>
         {
-            let is_plain = line.chars().all(|c| c.is_alphanumeric() || " -_./:=@,+".contains(c));
-            if is_plain {
+            if line.split(' ').all(|word| word.is_empty() || is_plain(word)) {
                 line.split_whitespace().map(str::to_owned).collect()
             } else {
                 vec!["bash".into(), "-c".into(), line.clone()]
@@ -86,19 +86,19 @@ fn greeter(language: Language) -> String {
     script(language, &tags, body)
 }
 
-fn wrapper(language: Language, name: &str, words: &[String]) -> anyhow::Result<String> {
-    // `CI=1 pnpm test`.
+fn wrapper(language: Language, name: &str, words: &[String]) -> String {
+    // `exec` cannot run a command such as `CI=1 pnpm test`, so `env` does.
     let is_assignment =
         |word: &String| word.split_once('=').is_some_and(|(name, _)| toolbang_tools::variables::is_name(name));
     let assignments = words.iter().take_while(|word| is_assignment(word)).count();
     let argv: Vec<&str> =
         (assignments > 0).then_some("env").into_iter().chain(words.iter().map(String::as_str)).collect();
-    let line = shlex::try_join(argv.iter().copied())?;
+    let line = argv.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" ");
     // A header line ends at any kind of line break.
     let shown = printable(&line).split_whitespace().collect::<Vec<_>>().join(" ");
     let mut tags = vec![format!("@description Runs `{shown}`.")];
     tags.extend(replaced(&words[assignments..]).map(|pattern| format!("@replaces {pattern}")));
-    if toolbang_shell::ships(name, &line) {
+    if ships(name, &line) {
         tags.push("@destructive".to_owned());
     }
     let list = argv.iter().map(|word| serde_json::Value::from(*word).to_string()).collect::<Vec<_>>().join(", ");
@@ -113,18 +113,15 @@ fn wrapper(language: Language, name: &str, words: &[String]) -> anyhow::Result<S
              if (error) console.error(error.message);\nprocess.exit(status ?? 1);\n"
         ),
     };
-    Ok(script(language, &tags, &body))
+    script(language, &tags, &body)
 }
 
 /// The `@replaces` pattern for a command, if it is plain and would not also catch that program's other uses.
 fn replaced(words: &[String]) -> Option<String> {
-    let is_plain =
-        |word: &String| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:@+".contains(c));
-    let (program, arguments) = words.split_first().filter(|_| words.iter().all(is_plain))?;
+    let (program, arguments) = words.split_first().filter(|_| words.iter().all(|word| is_plain(word)))?;
     let program = program.rsplit('/').next()?;
     let pattern = [program].into_iter().chain(arguments.iter().map(String::as_str)).collect::<Vec<_>>().join(" ");
-    let is_shell = ["sh", "bash", "zsh", "env"].contains(&program);
-    (!is_shell && Pattern::parse(&pattern).is_ok()).then_some(pattern)
+    (!is_shell(program) && program != "env" && Pattern::parse(&pattern).is_ok()).then_some(pattern)
 }
 
 fn script(language: Language, tags: &[String], body: &str) -> String {

@@ -11,10 +11,11 @@ fn names(repo: &Repo) -> Vec<String> {
     found(repo).iter().map(|task| task["name"].as_str().unwrap().to_owned()).collect()
 }
 
-/// The tags of an imported tool, without their `# @`.
+/// The tags of an imported tool but `@imported`, without their `# @`.
 pub(crate) fn tags(repo: &Repo, tool: &str) -> Vec<String> {
     let script = repo.read(format!(".agents/tools/{tool}"));
-    script.lines().filter_map(|line| line.strip_prefix("# @")).map(str::to_owned).collect()
+    let tags = script.lines().filter_map(|line| line.strip_prefix("# @"));
+    tags.filter(|tag| !tag.starts_with("imported ")).map(str::to_owned).collect()
 }
 
 /// Imports everything, and requires that `check` has nothing to say about it.
@@ -265,8 +266,19 @@ fn a_pnpm_workspace_gets_pnpm_tools_that_replace_npm() {
 fn odd_names_become_valid_and_distinct() {
     let repo = repo!();
     let long = |middle: &str| format!("{0}{middle}{0}", "x".repeat(40));
-    let odd =
-        ["a:b", "a.b", "a b", "A/B", "ทดสอบ", "$(touch looked)", "it's", "x\n# @readonly", &long("1"), &long("2")];
+    let odd = [
+        "a:b",
+        "a.b",
+        "a b",
+        "A/B",
+        "ทดสอบ",
+        "$(touch looked)",
+        "a @readonly",
+        "it's",
+        "x\n# @readonly",
+        &long("1"),
+        &long("2"),
+    ];
     let scripts: serde_json::Map<_, _> =
         odd.iter().map(|name| ((*name).to_owned(), json!("echo\n# @readonly"))).collect();
     repo.write("package.json", json!({"scripts": scripts}).to_string());

@@ -64,3 +64,37 @@ fn a_folder_in_a_variable_means_the_only_package() {
     let repo = importing(&[("package.json", r#"{"scripts": {"test": "a"}}"#), ("pnpm-lock.yaml", "")]);
     assert_sent(&repo, Some("test"), &["cd $(git rev-parse --show-toplevel) && npm test"]);
 }
+
+#[test]
+fn a_tool_names_its_task_in_a_tag_or_in_the_comment_of_version_0_1() {
+    let repo = importing(&[("Makefile", "publish:\n\ttrue\n"), ("docs/Makefile", "publish:\n\ttrue\n")]);
+    let tagged = repo.read(".agents/tools/publish");
+    let commented = tagged.replace("# @imported Makefile: publish\n\n", "\n# Imported from Makefile: publish\n");
+    assert_ne!(tagged, commented);
+    for script in [tagged, commented] {
+        repo.write_executable(".agents/tools/publish", script);
+        assert_eq!(repo.run(&["import", "--json"]).json()["tasks"][0]["imported"], true);
+        assert_sent(&repo, Some("publish"), &["make publish"]);
+        assert_sent(&repo, None, &["make -C docs publish"]);
+    }
+}
+
+#[test]
+fn import_and_the_guard_agree_on_the_package_manager() {
+    let engines = r#""devEngines": {"packageManager": {"name": "pnpm"}},"#;
+    let alternatives = r#""devEngines": {"packageManager": [{"name": "yarn"}, {"name": "bun"}]},"#;
+    for (manager, fields, hook, files) in [
+        ("bun", "", "true", &["bun.lockb", "yarn.lock"][..]),
+        ("pnpm", engines, "true", &["package-lock.json"]),
+        ("bun", &format!(r#""packageManager": "bun@1.2.0", {engines}"#), "true", &[]),
+        ("yarn", alternatives, "true", &[]),
+        ("yarn", "", "npx -y only-allow@1 yarn", &[]),
+        ("pnpm", "", "true", &["pnpm-workspace.yaml"]),
+    ] {
+        let manifest = format!(r#"{{{fields} "scripts": {{"preinstall": "{hook}", "lint": "a"}}}}"#);
+        let files: Vec<_> = files.iter().map(|file| (*file, "{}")).chain([("package.json", &*manifest)]).collect();
+        let repo = importing(&files);
+        assert!(repo.read(".agents/tools/lint").contains(&format!("{manager} run")), "{manifest}");
+        assert!(repo.run(&["guard", "--try", "npm i zod"]).stdout.contains(&format!("{manager} add")), "{manifest}");
+    }
+}

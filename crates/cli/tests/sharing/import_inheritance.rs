@@ -54,3 +54,20 @@ fn what_a_dependency_demands_is_a_parameter() {
     assert!(tagged(&repo, "given", &["param"]).is_empty());
     repo.run(&["call", "migrate", "--env", "prod"]).success();
 }
+
+#[test]
+fn danger_is_judged_by_what_a_recipe_runs() {
+    let makefile = "m1:\n\t@-$(KUBECTL) $(FLAGS) apply -f x\nm2:\n\t$(Q)$(MAKE) m1\n\
+        m3:\n\t$(foreach tag,$(TAGS),docker push $(tag);)\n\
+        m4:\n\tfor a in $$(ls); do skopeo copy $$a docker://r/$$a; done\n\
+        hint:\n\t@echo \"built; make release is next\"\n\t$(info then git push)\n\
+        may:\n\t$(KUBECTL) auth can-i delete pods\nshow:\n\t$(MAKE) -n m1\n";
+    let justfile = "j1 name:\n  @gh workflow run {{name}}\nj2:\n  {{just_executable()}} j1 ci\n\
+        release-watch:\n  gh run watch\nnotes:\n  #!/bin/sh\n  cat <<END\n  git push\n  END\n";
+    let taskfile =
+        "version: 3\ntasks:\n  t1: '{{if .ALL}}docker compose down -v{{end}}'\n  ver: goreleaser --version\n";
+    let repo = importing(&[("Makefile", makefile), ("justfile", justfile), ("Taskfile.yml", taskfile)]);
+    let is_destructive = |tool: &&str| !tagged(&repo, tool, &["destructive"]).is_empty();
+    let tools = "m1 m2 m3 m4 hint may show j1 j2 release-watch notes t1 ver".split(' ');
+    assert_eq!(tools.filter(is_destructive).collect::<Vec<_>>(), ["m1", "m2", "m3", "m4", "j1", "j2", "t1"]);
+}

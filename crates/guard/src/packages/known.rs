@@ -3,15 +3,17 @@
 //! Lock files run to megabytes, so they are scanned for names, not parsed, and only on demand.
 
 use std::cell::OnceCell;
+use std::collections::BTreeMap;
 use std::fs;
-use std::io::{self, Read};
+use std::io::Read;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
 use toml_edit::{DocumentMut, Item};
-use toolbang_shell::packages::Registry;
+use toolbang_shell::packages::{PackageJson, Registry};
+use toolbang_tools::text;
 
-/// Far above any real lock file.
+/// No real lock file is this large.
 const MAX_FILE_BYTES: u64 = 64 << 20;
 
 const PIECE_BYTES: u64 = 64 << 10;
@@ -24,11 +26,19 @@ pub(super) struct Known {
     declared: OnceCell<Vec<String>>,
     /// One name a line, each between two line breaks: thousands of small strings would cost more than the scan.
     locked: OnceCell<String>,
+    /// The same names by their length, so that each unknown name is compared with few of them.
+    locked_by_length: OnceCell<BTreeMap<usize, Vec<String>>>,
 }
 
 impl Known {
     pub(super) fn new(registry: Registry, folders: Vec<PathBuf>) -> Self {
-        Self { registry, folders, declared: OnceCell::new(), locked: OnceCell::new() }
+        Self {
+            registry,
+            folders,
+            declared: OnceCell::new(),
+            locked: OnceCell::new(),
+            locked_by_length: OnceCell::new(),
+        }
     }
 
     /// `name` is normalized.
@@ -59,9 +69,14 @@ impl Known {
         })
     }
 
-    /// The normalized names in lock files.
-    pub(super) fn locked(&self) -> impl Iterator<Item = &str> {
-        lines(self.locked_lines())
+    /// The normalized names in lock files that have one of these lengths.
+    pub(super) fn locked_with_length(&self, lengths: RangeInclusive<usize>) -> impl Iterator<Item = &str> {
+        let by_length = self.locked_by_length.get_or_init(|| {
+            let mut by_length: BTreeMap<usize, Vec<String>> = BTreeMap::new();
+            lines(self.locked_lines()).for_each(|name| by_length.entry(name.len()).or_default().push(name.to_owned()));
+            by_length
+        });
+        lengths.filter_map(|length| by_length.get(&length)).flatten().map(String::as_str)
     }
 
     fn locked_lines(&self) -> &str {
@@ -83,33 +98,23 @@ impl Known {
     }
 }
 
-/// The text of a regular file, without any byte order mark.
-pub(super) fn read(path: &Path) -> Option<String> {
-    let mut text = io::read_to_string(open(path)?).ok()?;
-    if text.starts_with('\u{feff}') {
-        text.remove(0);
-    }
-    Some(text)
-}
-
-fn open(path: &Path) -> Option<fs::File> {
-    fs::metadata(path).ok().filter(|file| file.is_file() && file.len() <= MAX_FILE_BYTES)?;
-    fs::File::open(path).ok()
+fn read(path: &Path) -> Option<String> {
+    text::read_within(path, MAX_FILE_BYTES).ok()
 }
 
 /// Passes on a file in pieces that end in `border`. Fresh memory for all of it would cost more than the scan.
 fn read_in_pieces(path: &Path, border: u8, mut take: impl FnMut(&str)) {
-    let Some(file) = open(path) else { return };
+    let Ok(mut file) = text::open(path).map(|file| file.take(MAX_FILE_BYTES)) else { return };
     let mut buffer = Vec::new();
     loop {
         let searched = buffer.len();
-        let is_last = !matches!((&file).take(PIECE_BYTES).read_to_end(&mut buffer), Ok(1..));
+        let is_last = !matches!(file.by_ref().take(PIECE_BYTES).read_to_end(&mut buffer), Ok(1..));
         let end = if is_last {
             buffer.len()
         } else {
             memchr::memrchr(border, &buffer[searched..]).map_or(0, |at| searched + at + 1)
         };
-        take(str::from_utf8(&buffer[..end]).unwrap_or_default().trim_start_matches('\u{feff}'));
+        take(str::from_utf8(text::without_bom(&buffer[..end])).unwrap_or_default());
         buffer.drain(..end);
         if is_last {
             return;
@@ -160,13 +165,8 @@ fn json_entry(text: &str, brace: usize) -> Option<&str> {
 }
 
 fn package_json_names(folder: &Path) -> Vec<String> {
-    let Some(manifest) = read(&folder.join("package.json")).and_then(|text| serde_json::from_str::<Value>(&text).ok())
-    else {
-        return Vec::new();
-    };
-    let tables = ["dependencies", "devDependencies", "optionalDependencies", "peerDependencies", "bin"];
-    let listed = tables.iter().filter_map(|table| manifest[table].as_object()).flat_map(|table| table.keys().cloned());
-    listed.chain(manifest["name"].as_str().map(str::to_owned)).collect()
+    let manifest = PackageJson::read(folder);
+    manifest.dependencies().chain(manifest.programs()).chain(manifest.name()).map(str::to_owned).collect()
 }
 
 fn python_names(folder: &Path) -> Vec<String> {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use toolbang_shell::Names;
-use toolbang_shell::packages::{Install, Manager, Registry, managers_of, translate};
+use toolbang_shell::packages::{InUse, Install, Manager, Registry, Translation, managers_in_use};
 
 /// Installing these with pip is how a machine gets its package manager in the first place.
 const BOOTSTRAP: Names = Names("pip uv poetry pipx setuptools wheel virtualenv");
@@ -22,10 +22,7 @@ pub(crate) struct WrongManager {
 }
 
 /// Judges an install by the nearest of `folders` that says which manager it uses.
-pub(crate) fn wrong_manager<'p>(
-    install: &Install,
-    mut folders: impl Iterator<Item = &'p Path>,
-) -> Option<WrongManager> {
+pub(crate) fn wrong_manager<'p>(install: &Install, folders: impl Iterator<Item = &'p Path>) -> Option<WrongManager> {
     let registry = install.manager.registry();
     let is_bootstrap = |spec: &str| registry.name_in(spec).is_some_and(|name| BOOTSTRAP.has(name));
     let bootstraps = registry == Registry::PyPi
@@ -34,11 +31,11 @@ pub(crate) fn wrong_manager<'p>(
     if install.outside_project || bootstraps {
         return None;
     }
-    let in_use = folders.find_map(|folder| Some(managers_of(folder, registry)).filter(|found| !found.is_empty()))?;
-    let &(evidence, right) = in_use.first()?;
-    if right == Manager::Pipenv || in_use.iter().any(|&(_, manager)| manager == install.manager) {
+    let in_use = managers_in_use(folders, registry);
+    let &InUse { manager: right, evidence } = in_use.first()?;
+    if right == Manager::Pipenv || in_use.iter().any(|found| found.manager == install.manager) {
         return None;
     }
-    let (command, untranslated) = translate(install, right);
+    let Translation { command, untranslated } = install.translate(right);
     Some(WrongManager { used: install.manager, right, evidence, command, untranslated })
 }

@@ -24,6 +24,9 @@ use crate::projects::workspace_at;
 /// A lock file holds thousands of names that nobody chose; short ones have many real neighbours.
 const MIN_LOCKED_LENGTH: usize = 9;
 
+/// A slip adds or drops at most this many characters.
+const MAX_SLIP: usize = 2;
+
 /// A package that nothing vouches for.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Phantom {
@@ -100,10 +103,12 @@ impl PhantomFinder {
     }
 
     fn known(&self, registry: Registry, folder: &Path) -> Rc<Known> {
+        // A folder that does not exist has no manifest, so it shares what its parent knows.
+        let folder = folder.ancestors().find(|folder| folder.is_dir()).unwrap_or(folder);
         let mut cache = self.known.borrow_mut();
         let known = cache.entry((registry, folder.to_owned())).or_insert_with(|| {
             let mut folders: Vec<PathBuf> = workspace_at(&self.workspace, folder).roots().map(Path::to_owned).collect();
-            // What this repository knows is real wherever a command wanders.
+            // A name that this repository knows is real in every other folder too.
             let own: Vec<_> = self.workspace.roots().filter(|own| !folders.iter().any(|seen| seen == own)).collect();
             folders.extend(own.into_iter().map(Path::to_owned));
             Rc::new(Known::new(registry, folders))
@@ -120,10 +125,11 @@ fn is_remote(spec: &str) -> bool {
 
 fn near_miss(registry: Registry, name: &str, known: &Known) -> Option<String> {
     let built_in = well_known::launchers(registry).iter().chain(well_known::libraries(registry).iter());
-    let locked = known.locked().filter(|real| real.len() >= MIN_LOCKED_LENGTH);
+    let lengths = name.len().saturating_sub(MAX_SLIP).max(MIN_LOCKED_LENGTH)..=name.len() + MAX_SLIP;
+    let locked = known.locked_with_length(lengths);
     let mut real =
         known.declared().iter().map(String::as_str).chain(built_in.map(|name| -> &str { name })).chain(locked);
-    real.find(|real| real.len().abs_diff(name.len()) <= 2 && is_slip(name, real)).map(str::to_owned)
+    real.find(|real| real.len().abs_diff(name.len()) <= MAX_SLIP && is_slip(name, real)).map(str::to_owned)
 }
 
 /// Whether `name` is `real` with a slip of the fingers, as opposed to a sibling of it.
@@ -147,7 +153,7 @@ fn is_slip(name: &str, real: &str) -> bool {
         ([one], [other]) if one.is_ascii_digit() && other.is_ascii_digit() => false,
         // Families of short names differ in their first letter, as `ijson` and `ujson` do.
         ([_], [] | [_]) | ([], [_]) => part >= if begins_part { 8 } else { 5 },
-        // A long word has room for two.
+        // A long word may have two slips.
         _ => {
             let is_plain = typed.iter().chain(meant).all(u8::is_ascii_alphabetic);
             let distance = || strsim::generic_damerau_levenshtein(typed, meant);

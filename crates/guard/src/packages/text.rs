@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 use toolbang_shell::{CommandLine, Names};
+use toolbang_tools::is_shell;
 
 use super::{Phantom, PhantomFinder};
 
@@ -38,7 +39,7 @@ impl PhantomFinder {
         };
         found.retain(|phantom| !PLACEHOLDERS.has(&phantom.name) && phantom.name.contains(char::is_lowercase));
         for phantom in &mut found {
-            // The parser sees a line break after the text, and a word of a broken line may take it in.
+            // The span came from a copy with parts blanked, where it could fall inside a character of the original.
             phantom.span = text.floor_char_boundary(phantom.span.start)..text.floor_char_boundary(phantom.span.end);
             if let Some(at) = text.get(phantom.span.clone()).and_then(|written| written.find(&phantom.name)) {
                 phantom.span = phantom.span.start + at..phantom.span.start + at + phantom.name.len();
@@ -73,7 +74,7 @@ impl PhantomFinder {
         let mut block: Option<(bool, Option<Range<usize>>)> = None;
         for (event, range) in Parser::new(text).into_offset_iter() {
             match (event, &mut block) {
-                (Event::Start(Tag::CodeBlock(kind)), _) => block = Some((is_shell(&kind), None)),
+                (Event::Start(Tag::CodeBlock(kind)), _) => block = Some((is_shell_block(&kind), None)),
                 (Event::Text(_), Some((_, body))) => {
                     *body = Some(body.as_ref().map_or(range.start, |so_far| so_far.start)..range.end);
                 }
@@ -139,11 +140,12 @@ fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     text.lines().map(|line| (line.as_ptr().addr() - text.as_ptr().addr(), line))
 }
 
-fn is_shell(block: &CodeBlockKind<'_>) -> bool {
+fn is_shell_block(block: &CodeBlockKind<'_>) -> bool {
     let CodeBlockKind::Fenced(info) = block else { return true };
     let language = info.split([' ', ',', '{']).next().unwrap_or_default().to_ascii_lowercase();
     language.is_empty()
-        || Names("sh bash zsh fish shell console terminal shell-session shellscript text txt").has(&language)
+        || is_shell(&language)
+        || Names("fish shell console terminal shell-session shellscript text txt").has(&language)
 }
 
 /// Blanks a leading `$ ` or `> ` and any carriage return, keeping every offset.

@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use toolbang_guard::{GuardSettings, Pattern, PhantomFinder, TextKind, Verdict};
-use toolbang_shell::script_inputs;
+use toolbang_shell::{open_command, possible_variables, script_inputs, ships};
 
 use crate::project::Project;
 
@@ -40,6 +40,7 @@ fn no_text_panics_and_every_span_is_in_the_text() {
     let (guard, finder) = (project.guard(), PhantomFinder::new(&project.workspace(), &GuardSettings::default()));
     let property = |text: String| {
         let _ = (guard.judge(&text), Pattern::parse(&text));
+        let _ = (ships("x", &text), possible_variables(&text), open_command(&text));
         let kinds = [TextKind::Shell, TextKind::Markdown, TextKind::Code];
         let phantoms = kinds.into_iter().flat_map(|kind| finder.in_text(&text, kind)).map(|phantom| phantom.span);
         for span in phantoms.chain(script_inputs(&text).variables.into_iter().map(|read| read.span)) {

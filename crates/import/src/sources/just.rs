@@ -3,15 +3,18 @@
 mod recipe;
 mod tokens;
 
+use toolbang_shell::TaskRunner;
+use toolbang_tools::is_shell;
+
 use self::recipe::Attributes;
 use self::tokens::Token::{self, Name, Symbol, Text};
 use crate::prose::Comment;
-use crate::repository::{Repository, folder_of, join, name_of};
-use crate::task::{Task, words};
+use crate::repository::{ReadError, Repository, folder_of, join};
+use crate::task::{Source, Task, words};
 
 pub(super) fn read(repository: &mut Repository<'_>) -> Vec<Task> {
     let mut reader = Reader { repository, recipes: Vec::new(), aliases: Vec::new(), reads: Vec::new() };
-    if let Some(file) = justfile_in(reader.repository, "") {
+    if let Some(file) = reader.repository.task_file("", TaskRunner::Just) {
         reader.read(&file, &Module { prefix: String::new(), private: false }, true);
     }
     // Where a name is defined twice, as for two systems, one tool runs whichever applies; it is as wary as either.
@@ -48,11 +51,6 @@ fn merge(first: &mut Task, mut second: Task) {
     *first = second;
 }
 
-fn justfile_in(repository: &Repository<'_>, folder: &str) -> Option<String> {
-    let is_justfile = |file: &String| name_of(file).trim_start_matches('.').eq_ignore_ascii_case("justfile");
-    repository.entries(folder).into_iter().find(is_justfile)
-}
-
 struct Module {
     /// What starts the names of its recipes: nothing, or `docs::`.
     prefix: String,
@@ -74,7 +72,7 @@ impl Reader<'_, '_> {
         let items = match tokens::items(&text) {
             Ok(items) => items,
             Err(line) => {
-                return self.repository.reject(file, format!("a quote or bracket on line {line} is not closed"));
+                return self.repository.reject(file, ReadError::Unclosed { line });
             }
         };
         let has_plain_shell = inherits_plain_shell && !items.iter().any(|item| sets_other_shell(&item.tokens));
@@ -135,7 +133,7 @@ impl Reader<'_, '_> {
         let path = join(folder_of(file), path)?;
         let candidates = [format!("{path}.just"), format!("{path}/mod.just"), path.clone()];
         let file = candidates.into_iter().find(|file| self.repository.has_file(file));
-        let file = file.or_else(|| justfile_in(self.repository, &path))?;
+        let file = file.or_else(|| self.repository.task_file(&path, TaskRunner::Just))?;
         let private = private || parent.private || name.starts_with('_');
         self.read(&file, &Module { prefix: format!("{}{name}::", parent.prefix), private }, true)
     }
@@ -143,7 +141,7 @@ impl Reader<'_, '_> {
 
 fn sets_other_shell(tokens: &[Token<'_>]) -> bool {
     let [Name("set"), Name("shell" | "script-interpreter"), rest @ ..] = tokens else { return false };
-    !rest.iter().any(|token| matches!(token, Text(word) if matches!(name_of(word), "sh" | "bash" | "zsh" | "dash")))
+    !rest.iter().any(|token| matches!(token, Text(word) if is_shell(word)))
 }
 
 fn placed(recipe: Task, file: &str, module: &Module) -> Task {
@@ -151,7 +149,7 @@ fn placed(recipe: Task, file: &str, module: &Module) -> Task {
     let mut right_ways = vec![format!("just {name}"), format!("just {}", name.replace("::", " "))];
     right_ways.dedup();
     Task {
-        runner: "just",
+        source: Source::TaskFile(TaskRunner::Just),
         file: file.to_owned(),
         needs: recipe.needs.iter().map(|need| format!("{}{need}", module.prefix)).collect(),
         private: recipe.private || module.private,

@@ -5,15 +5,17 @@ mod syntax;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
+use toolbang_shell::TaskRunner;
+
 use self::syntax::{Makefile, Target};
-use super::{MAX_CALLEES, is_ambient, is_provided};
-use crate::exposure::{Exposure, Template};
+use super::{MAX_CALLEES, is_provided, is_setting};
+use crate::exposure::{Exposure, Recipe};
 use crate::repository::Repository;
-use crate::task::{Param, Preset, Task, words};
+use crate::task::{Param, Preset, Source, Task, words};
 
 pub(super) fn read(repository: &mut Repository<'_>) -> Vec<Task> {
     let mut makefile = Makefile::default();
-    if let Some(file) = repository.first_of("", &["GNUmakefile", "makefile", "Makefile"]) {
+    if let Some(file) = repository.task_file("", TaskRunner::Make) {
         makefile.read(repository, &file);
     }
     let uses = Uses::of(&makefile);
@@ -34,7 +36,7 @@ pub(super) fn read(repository: &mut Repository<'_>) -> Vec<Task> {
         };
         Task {
             name: target.name.clone(),
-            runner: "make",
+            source: Source::TaskFile(TaskRunner::Make),
             file: target.file.clone(),
             description: description.strip_prefix(&format!("{}:", target.name)).unwrap_or(description).to_owned(),
             needs: target.prerequisites.clone(),
@@ -105,7 +107,7 @@ fn is_command(target: &Target, body: &str, makefile: &Makefile) -> bool {
 struct Uses<'a> {
     exposures: HashMap<&'a str, Exposure>,
     programs: HashSet<&'a str>,
-    /// Bound by `$(foreach)`.
+    /// The variables that `$(foreach)` binds.
     loop_variables: HashSet<&'a str>,
 }
 
@@ -119,12 +121,11 @@ impl<'a> Uses<'a> {
         let is_whole = !makefile.is_partial && !makefile.recipes.iter().any(|recipe| recipe.lines().any(enters_others));
         let least = if is_whole { Exposure::None } else { Exposure::Words };
         for recipe in &makefile.recipes {
-            let found = references(recipe);
-            let template = Template::new(recipe, found.iter().map(|(range, _)| range.clone()));
-            for (range, name) in found {
+            let code = Recipe::new(recipe, TaskRunner::Make);
+            for (range, name) in references(recipe) {
                 let exposure = uses.exposures.entry(name).or_insert(least);
-                *exposure = template.exposure(&range).max(*exposure);
-                if template.is_program(&range) {
+                *exposure = code.exposure(&range).max(*exposure);
+                if code.is_program(&range) {
                     uses.programs.insert(name);
                 }
             }
@@ -140,7 +141,7 @@ impl<'a> Uses<'a> {
 
 /// Whether make, the toolchain or the system gives a variable its meaning.
 fn is_built_in(name: &str) -> bool {
-    is_ambient(name) || ["MAKE", "MFLAGS", "CFLAGS", "CPPFLAGS", "CXXFLAGS", "LD"].iter().any(|s| name.starts_with(s))
+    is_setting(name) || ["MAKE", "MFLAGS", "CFLAGS", "CPPFLAGS", "CXXFLAGS", "LD"].iter().any(|s| name.starts_with(s))
 }
 
 /// A variable is a parameter if it is set with `?=`, or not at all.

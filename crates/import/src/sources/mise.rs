@@ -5,37 +5,27 @@ mod usage;
 use std::collections::HashSet;
 
 use toml_edit::{Document, Item, TableLike, TomlError};
+use toolbang_shell::TaskRunner;
 
 use super::scripts::{READ_BYTES, opening_comment};
 use crate::environment::mentioned;
 use crate::exposure::{Exposure, takes_appended_arguments};
 use crate::prose::comment_above;
-use crate::repository::{Repository, join, without_extension};
-use crate::task::{Param, Task, words};
-
-/// By precedence. The `.local` files are one person's, and so no source of tools to commit.
-const CONFIGS: [&str; 7] = [
-    ".mise.toml",
-    "mise.toml",
-    "mise/config.toml",
-    ".mise/config.toml",
-    ".config/mise.toml",
-    ".config/mise/config.toml",
-    ".config/mise/conf.d/*.toml",
-];
-const FOLDERS: [&str; 5] = ["mise-tasks", ".mise-tasks", ".mise/tasks", ".config/mise/tasks", "mise/tasks"];
+use crate::repository::{ReadError, Repository, join, without_extension};
+use crate::task::{Param, Source, Task, words};
+use crate::template::Template;
 
 pub(super) fn read(repository: &mut Repository<'_>) -> Vec<Task> {
     let mut tasks = Vec::new();
     let mut includes: Vec<String> = Vec::new();
-    for file in CONFIGS.map(|pattern| repository.glob(pattern)).concat() {
+    for file in repository.task_files("", TaskRunner::Mise) {
         let Some(config) = parse(repository, &file) else { continue };
         tasks
             .extend(config.get("tasks").and_then(Item::as_table_like).map_or(Vec::new(), |t| table(t, &config, &file)));
         includes.extend(texts(config.get("task_config").and_then(|settings| settings.get("includes"))));
     }
     if includes.is_empty() {
-        includes = FOLDERS.map(str::to_owned).to_vec();
+        includes = TaskRunner::Mise.script_folders().iter().map(str::to_owned).collect();
     }
     for include in includes.iter().filter_map(|include| join("", include)) {
         for file in [repository.glob(&include), repository.glob(&format!("{include}/**/*"))].concat() {
@@ -53,8 +43,9 @@ pub(super) fn read(repository: &mut Repository<'_>) -> Vec<Task> {
 
 fn parse(repository: &mut Repository<'_>, file: &str) -> Option<Document<String>> {
     // The error's first line has the place, and its last the cause.
-    let explained =
-        |error: TomlError| format!("{}: {}", error.to_string().lines().next().unwrap_or_default(), error.message());
+    let explained = |error: TomlError| {
+        ReadError::syntax(format_args!("{}: {}", error.to_string().lines().next().unwrap_or_default(), error.message()))
+    };
     Document::parse(repository.read_once(file)?).map_or_else(|error| repository.reject(file, explained(error)), Some)
 }
 
@@ -70,8 +61,9 @@ fn table(tasks: &dyn TableLike, document: &Document<String>, file: &str) -> Vec<
             task.description = at.map(|span| comment_above(document.raw(), span.start)).unwrap_or_default();
         }
         let last = commands.last().map_or("", |command| command.trim());
-        let takes_arguments =
-            last.starts_with("#!") || takes_appended_arguments(last) || definition.get("file").is_some();
+        let takes_arguments = last.starts_with("#!")
+            || takes_appended_arguments(&Template::new(last, Some(TaskRunner::Mise)).shell)
+            || definition.get("file").is_some();
         if task.params.is_empty() && takes_arguments {
             task.params.push(Param::extra_arguments(Exposure::None));
         }
@@ -118,7 +110,7 @@ fn task(name: &str, definition: &Item, file: &str, body: String) -> Task {
     // The first `--` ends mise's own options, and the second the task's.
     Task {
         name: name.to_owned(),
-        runner: "mise",
+        source: Source::TaskFile(TaskRunner::Mise),
         file: file.to_owned(),
         description: text("description").to_owned(),
         needs: needs.iter().flatten().filter_map(|call| task_in(call)).collect(),
@@ -150,7 +142,7 @@ fn task_in(call: &str) -> Option<String> {
 /// The variables that the values of an `env` table read.
 fn reads_in(env: Option<&Item>) -> Vec<String> {
     let values = env.and_then(Item::as_table_like).into_iter().flat_map(TableLike::iter);
-    values.filter_map(|(_, value)| value.as_str()).flat_map(mentioned).collect()
+    values.filter_map(|(_, value)| value.as_str()).flat_map(|value| mentioned(value, TaskRunner::Mise)).collect()
 }
 
 /// A string, or the strings of an array.

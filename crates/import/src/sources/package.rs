@@ -1,13 +1,12 @@
 //! The scripts of `package.json`, at the root and in its workspaces.
 
 use serde_json::Value;
+use toolbang_shell::open_command;
+use toolbang_shell::packages::{Manager, PNPM_WORKSPACE, PackageJson};
 
-use crate::exposure::{Exposure, last_command, takes_appended_arguments};
-use crate::repository::{Glob, Repository, folder_of, join, name_of};
-use crate::task::{Param, Task, words};
-
-const MANAGERS: [&str; 4] = ["npm", "pnpm", "yarn", "bun"];
-const PNPM_WORKSPACE: &str = "pnpm-workspace.yaml";
+use crate::exposure::{Exposure, takes_appended_arguments};
+use crate::repository::{Glob, ReadError, Repository, folder_of, join, name_of};
+use crate::task::{Param, Source, Task, words};
 
 /// Scripts that a package manager or an editor runs by itself.
 const LIFECYCLE: [&str; 12] = [
@@ -30,14 +29,14 @@ const OWN_COMMANDS: &str = "add audit bin cache check ci config create dedupe de
     info init licenses link list login ls outdated pack patch prune publish rebuild remove root run server setup store \
     tag unlink up update upgrade why workspace workspaces";
 
-pub(super) fn read(repository: &mut Repository<'_>, manager: Option<&'static str>) -> Vec<Task> {
-    let root = manifest(repository, "package.json").unwrap_or_default();
-    let manager = manager.unwrap_or_else(|| likely_manager(repository, &root));
-    let mut tasks = scripts(&root, "package.json", manager);
+pub(super) fn read(repository: &mut Repository<'_>, manager: Manager) -> Vec<Task> {
+    let root = manifest(repository, PackageJson::FILE).unwrap_or_default();
+    let manager = manager.program();
+    let mut tasks = scripts(&root, PackageJson::FILE, manager);
     for file in members(repository, &root) {
         let Some(member) = manifest(repository, &file) else { continue };
         let folder = folder_of(&file);
-        let package = member["name"].as_str().map_or(name_of(folder), name_of);
+        let package = member.name().map_or(name_of(folder), name_of);
         tasks.extend(scripts(&member, &file, manager).into_iter().map(|task| Task {
             package: Some(package.to_owned()),
             folder: Some(folder.to_owned()),
@@ -45,7 +44,7 @@ pub(super) fn read(repository: &mut Repository<'_>, manager: Option<&'static str
         }));
     }
     for task in &mut tasks {
-        for other in MANAGERS {
+        for other in Manager::NODE.map(Manager::program) {
             let ways = if other == manager { &mut task.right_ways } else { &mut task.wrong_ways };
             ways.extend(ways_to_run(other, &task.name));
         }
@@ -58,26 +57,18 @@ pub(super) fn read(repository: &mut Repository<'_>, manager: Option<&'static str
     tasks
 }
 
-fn manifest(repository: &mut Repository<'_>, file: &str) -> Option<Value> {
+fn manifest(repository: &mut Repository<'_>, file: &str) -> Option<PackageJson> {
     let text = repository.read_once(file)?;
-    serde_json::from_str(&text).map_or_else(|error| repository.reject(file, format!("it is not JSON: {error}")), Some)
-}
-
-/// The manager that a repository hints at before anything has been installed in it.
-fn likely_manager(repository: &Repository<'_>, root: &Value) -> &'static str {
-    let enforced = root["scripts"]["preinstall"].as_str().and_then(|hook| hook.split_once("only-allow "));
-    let named = root["devEngines"]["packageManager"]["name"].as_str().or(enforced.map(|(_, name)| name));
-    let named = MANAGERS.into_iter().find(|manager| named.is_some_and(|name| name.starts_with(manager)));
-    named.unwrap_or(if repository.has_file(PNPM_WORKSPACE) { "pnpm" } else { "npm" })
+    text.parse().map_or_else(|error| repository.reject(file, ReadError::Json(error)), Some)
 }
 
 /// The manifests of the workspace's packages.
-fn members(repository: &mut Repository<'_>, root: &Value) -> Vec<String> {
+fn members(repository: &mut Repository<'_>, root: &PackageJson) -> Vec<String> {
     let pnpm = repository.read(PNPM_WORKSPACE).and_then(|text| repository.parse_yaml(PNPM_WORKSPACE, &text));
     let pnpm = pnpm.unwrap_or_default();
-    let list = [&pnpm["packages"], &root["workspaces"], &root["workspaces"]["packages"]].into_iter();
-    let patterns: Vec<&str> = list.filter_map(Value::as_array).flatten().filter_map(Value::as_str).collect();
-    let in_folders = |pattern: &str| join(pattern, "package.json");
+    let listed = pnpm["packages"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    let patterns: Vec<&str> = listed.chain(root.workspaces()).collect();
+    let in_folders = |pattern: &str| join(pattern, PackageJson::FILE);
     let excluded: Vec<Glob> =
         patterns.iter().filter_map(|p| Some(Glob::new(&in_folders(p.strip_prefix('!')?)?))).collect();
     let included =
@@ -85,7 +76,7 @@ fn members(repository: &mut Repository<'_>, root: &Value) -> Vec<String> {
     included.flat_map(|pattern| repository.glob(&pattern)).filter(|f| !excluded.iter().any(|e| e.matches(f))).collect()
 }
 
-fn scripts(manifest: &Value, file: &str, manager: &'static str) -> Vec<Task> {
+fn scripts(manifest: &PackageJson, file: &str, manager: &'static str) -> Vec<Task> {
     let Some(scripts) = manifest["scripts"].as_object() else { return Vec::new() };
     let is_hook = |name: &str| {
         let target = name.strip_prefix("pre").or(name.strip_prefix("post"));
@@ -104,12 +95,12 @@ fn scripts(manifest: &Value, file: &str, manager: &'static str) -> Vec<Task> {
             &manifest["scripts"][format!("// {name}")],
         ];
         // An inner npm hands arguments on only after a `--` of its own, which npm and pnpm deliver as it is.
-        let inner = npm_script(body).and_then(|inner| scripts.get(inner)?.as_str());
+        let inner = npm_script(body).and_then(|inner| scripts.get(&inner)?.as_str());
         let relays = matches!(manager, "npm" | "pnpm") && inner.is_some_and(takes_appended_arguments);
         let arguments = (relays || takes_appended_arguments(body)).then(|| Param::extra_arguments(Exposure::None));
         Some(Task {
             name: name.clone(),
-            runner: manager,
+            source: Source::Package,
             file: file.to_owned(),
             description: notes.into_iter().find_map(Value::as_str).unwrap_or_default().to_owned(),
             body: body.to_owned(),
@@ -132,10 +123,11 @@ fn scripts(manifest: &Value, file: &str, manager: &'static str) -> Vec<Task> {
 }
 
 /// The script that a command line ends by running through npm, with no arguments.
-fn npm_script(line: &str) -> Option<&str> {
-    let words = last_command(line).split_whitespace().skip_while(|word| word.contains('='));
+fn npm_script(line: &str) -> Option<String> {
+    let command = open_command(line)?;
+    let words = command.iter().map(|word| word.text.as_str());
     match words.filter(|word| !matches!(*word, "-s" | "--silent")).collect::<Vec<_>>()[..] {
-        ["npm", "run" | "run-script", name] | ["npm", name @ ("test" | "start")] => Some(name),
+        ["npm", "run" | "run-script", name] | ["npm", name @ ("test" | "start")] => Some(name.to_owned()),
         _ => None,
     }
 }

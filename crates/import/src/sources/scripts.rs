@@ -1,9 +1,11 @@
 //! The scripts that sit directly in `bin/`, `script/` and `scripts/`.
 
+use toolbang_tools::Shebang;
+
 use crate::exposure::Exposure;
 use crate::prose::{is_directive, one_line};
 use crate::repository::{Repository, name_of, without_extension};
-use crate::task::{Param, Task, words};
+use crate::task::{Param, Source, Task, words};
 
 pub(super) const READ_BYTES: u64 = 64 * 1024;
 
@@ -14,15 +16,12 @@ pub(super) fn read(repository: &mut Repository<'_>) -> Vec<Task> {
 
 fn script(repository: &Repository<'_>, file: String) -> Option<Task> {
     let text = repository.start_of(&file, READ_BYTES).ok()?;
-    let shebang = text.lines().next()?.strip_prefix("#!");
+    let shebang = text.lines().next()?.starts_with("#!").then(|| Shebang::of(&text)).flatten();
     let is_library = matches!(without_extension(name_of(&file)), "common" | "functions" | "helpers" | "lib" | "utils");
     let command = match shebang {
         Some(_) if repository.is_executable(&file) => words([&format!("./{file}")]),
         _ if is_library => return None,
-        Some(line) => {
-            let interpreter = line.split_whitespace().skip_while(|word| name_of(word) == "env" || *word == "-S");
-            interpreter.chain([file.as_str()]).map(str::to_owned).collect()
-        }
+        Some(shebang) => shebang.command().into_iter().chain([file.clone()]).collect(),
         None => match file.rsplit_once('.')?.1 {
             "sh" | "bash" if repository.is_executable(&file) => words(["bash", &file]),
             "py" if text.contains("__main__") => words(["python3", &file]),
@@ -31,7 +30,7 @@ fn script(repository: &Repository<'_>, file: String) -> Option<Task> {
     };
     Some(Task {
         name: file.clone(),
-        runner: "script",
+        source: Source::Script,
         description: opening_comment(&text),
         private: name_of(&file).starts_with(['.', '_']) || file.ends_with('~'),
         right_ways: vec![name_of(&file).to_owned()].into_iter().filter(|name| name.contains('.')).collect(),

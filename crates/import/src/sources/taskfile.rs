@@ -3,26 +3,17 @@
 use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
+use toolbang_shell::TaskRunner;
 
-use super::{MAX_CALLEES, is_ambient, is_provided};
+use super::{MAX_CALLEES, is_provided, is_setting};
 use crate::environment::mentioned;
-use crate::exposure::{Exposure, Template, double_braces};
+use crate::exposure::{Exposure, Recipe};
 use crate::prose::comment_above;
 use crate::repository::{Repository, folder_of, join};
-use crate::task::{Param, Passing, Preset, Task, words};
+use crate::task::{Param, Passing, Preset, Source, Task, words};
+use crate::template::double_braces;
 
-const NAMES: [&str; 8] = [
-    "Taskfile.yml",
-    "taskfile.yml",
-    "Taskfile.yaml",
-    "taskfile.yaml",
-    "Taskfile.dist.yml",
-    "taskfile.dist.yml",
-    "Taskfile.dist.yaml",
-    "taskfile.dist.yaml",
-];
-
-/// A file may be included more than once, so a count ends loops and explosions alike.
+/// A file may be included more than once, so only a limit on their number keeps includes from multiplying.
 const MAX_FILES: usize = 500;
 
 /// Variables that Task sets, beside those that start with `TASK`, `ROOT_` or `CLI_`.
@@ -35,7 +26,7 @@ struct Included {
     document: Value,
     /// What starts the names of its tasks: nothing, or `docs:`.
     prefix: String,
-    /// The entry under `includes` that named it.
+    /// The item under `includes` that named it.
     entry: Value,
     internal: bool,
 }
@@ -87,7 +78,7 @@ pub(super) fn read(repository: &mut Repository<'_>) -> Vec<Task> {
 
 fn load(repository: &mut Repository<'_>) -> Vec<Included> {
     let mut files: Vec<Included> = Vec::new();
-    let root = repository.first_of("", &NAMES);
+    let root = repository.task_file("", TaskRunner::Task);
     let mut pending: Vec<_> = root.map(|file| (vec![file], String::new(), Value::Null, false)).into_iter().collect();
     while let Some((chain, prefix, entry, internal)) = pending.pop().filter(|_| files.len() < MAX_FILES) {
         let Some((file, text)) = chain.last().and_then(|file| Some((file.clone(), repository.read(file)?))) else {
@@ -101,7 +92,7 @@ fn load(repository: &mut Repository<'_>) -> Vec<Included> {
                     None => join(folder_of(&file), path.trim_start_matches("{{.TASKFILE_DIR}}/")),
                 }
             });
-            let path = path.map(|path| repository.first_of(&path, &NAMES).unwrap_or(path));
+            let path = path.map(|path| repository.task_file(&path, TaskRunner::Task).unwrap_or(path));
             let Some(path) = path.filter(|path| !chain.contains(path)) else { continue };
             let prefix = if entry["flatten"] == true { prefix.clone() } else { format!("{prefix}{namespace}:") };
             pending.push((
@@ -141,7 +132,7 @@ fn task(name: &str, definition: &Value, included: &Included, variables: &Variabl
     let aliases: Vec<String> = aliases(definition).map(|alias| included.qualified(alias)).collect();
     let required = requirements(definition).map(|(name, _)| name);
     Task {
-        runner: "task",
+        source: Source::TaskFile(TaskRunner::Task),
         file: included.file.clone(),
         description: definition["desc"].as_str().or(summary).unwrap_or_default().to_owned(),
         needs: calls(definition).map(|(name, _)| included.qualified(name)).collect(),
@@ -189,7 +180,7 @@ fn reads(value: &Value) -> Vec<String> {
         }
         Value::String(text) => {
             let names = double_braces(text).into_iter().flat_map(|(_, code)| names_in(code));
-            names.filter(|name| is_provided(name)).map(str::to_owned).chain(mentioned(text)).collect()
+            names.filter(|name| is_provided(name)).map(str::to_owned).chain(mentioned(text, TaskRunner::Task)).collect()
         }
         _ => Vec::new(),
     }
@@ -210,7 +201,7 @@ fn required_parameter(name: &str, entry: &Value, definition: &Value, variables: 
     let required = !variables.global.contains(name) && definition["vars"][name].is_null();
     let param =
         Param { required, choices: choices.unwrap_or_default(), ..Param::variable(name, variables.exposure(name)) };
-    (!is_ambient(name)).then_some(param)
+    (!is_setting(name)).then_some(param)
 }
 
 /// What the tasks that a task runs require, and no call gives them.
@@ -246,8 +237,8 @@ fn parameters(definition: &Value, body: &str, variables: &Variables<'_>) -> Vec<
         let is_open = own.is_null() || own.as_str().is_some_and(|text| is_own_default(name, text));
         let is_global = variables.global.contains(name) && !variables.defaults.contains_key(name);
         let is_special = SPECIAL.contains(&name) || ["TASK", "ROOT_", "CLI_"].iter().any(|s| name.starts_with(s));
-        let is_setting = is_special || is_global || is_ambient(name) || variables.not_arguments.contains(name);
-        if is_open && !is_setting && seen.insert(name) {
+        let is_fixed = is_special || is_global || is_setting(name) || variables.not_arguments.contains(name);
+        if is_open && !is_fixed && seen.insert(name) {
             let code = if own.is_null() { variables.defaults.get(name).unwrap_or(&code) } else { code };
             let mut param =
                 Param { default: default_in(code, name), ..Param::variable(name, variables.exposure(name)) };
@@ -306,7 +297,7 @@ impl<'a> Variables<'a> {
 
     fn scan_text(&mut self, text: &'a str, is_command: bool) {
         let placeholders = double_braces(text);
-        let template = Template::new(text, placeholders.iter().map(|(range, _)| range.clone()));
+        let recipe = Recipe::new(text, TaskRunner::Task);
         for (range, code) in &placeholders {
             if let Some(condition) = code.trim_start_matches("else ").strip_prefix("if ") {
                 let is_truth = |word: &str| word.starts_with('.') || matches!(word, "" | "not" | "and" | "or");
@@ -317,18 +308,18 @@ impl<'a> Variables<'a> {
             }
             for name in names_in(code) {
                 let filter = code.strip_prefix('.').and_then(|code| code.strip_prefix(name)).map(str::trim);
-                let is_plain = is_command && (filter == Some("") || default_in(code, name).is_some());
+                let is_bare = is_command && (filter == Some("") || default_in(code, name).is_some());
                 let calls_quote =
                     matches!(filter, Some("| q" | "| shellQuote")) || *code == format!("shellQuote .{name}");
-                let is_quoted = (is_command && calls_quote) || (is_plain && name == "CLI_ARGS");
-                let exposure = match template.exposure(range) {
+                let is_quoted = (is_command && calls_quote) || (is_bare && name == "CLI_ARGS");
+                let exposure = match recipe.exposure(range) {
                     Exposure::Word if is_quoted => Exposure::Template,
-                    exposure if is_plain && !is_quoted => exposure,
+                    exposure if is_bare && !is_quoted => exposure,
                     _ => Exposure::Word,
                 };
                 let known = self.exposures.entry(name).or_default();
                 *known = exposure.max(*known);
-                if is_plain && template.is_program(range) {
+                if is_bare && recipe.is_program(range) {
                     self.not_arguments.insert(name);
                 }
             }

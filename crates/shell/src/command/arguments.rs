@@ -65,6 +65,14 @@ impl<'w> Arguments<'w> {
         self.list.iter().filter_map(|argument| if let Argument::Operand(word) = argument { Some(*word) } else { None })
     }
 
+    /// The words that are operands in some reading.
+    pub fn possible_operands(&self) -> impl DoubleEndedIterator<Item = &'w Word> {
+        self.list.iter().filter_map(|argument| match argument {
+            Argument::Operand(word) | Argument::Either(word) => Some(*word),
+            Argument::Option { .. } => None,
+        })
+    }
+
     /// Each option with its value.
     pub fn options(&self) -> impl Iterator<Item = (&str, Option<&Word>)> {
         self.list.iter().filter_map(|argument| match argument {

@@ -7,6 +7,7 @@ mod arguments;
 mod launcher;
 mod options;
 mod place;
+mod possible;
 mod spelling;
 mod wrapper;
 
@@ -17,15 +18,16 @@ pub use arguments::{Argument, Arguments, Leading};
 pub use launcher::Fetch;
 pub use options::{is_group, takes_value};
 pub use place::Place;
+pub use possible::{possible_commands, runs_its_arguments};
 
 use crate::syntax::{Step, Steps, Word};
-use place::{Whereabouts, is_other_environment};
+use place::{ShellState, is_other_environment};
 use wrapper::Inner;
 
-/// Wrappers and `sh -c` within one another.
+/// How deep wrappers and `sh -c` may lie within one another.
 const MAX_DEPTH: usize = 12;
 
-/// Both far above what anyone writes by hand. They bound what the rules cost.
+/// These limits are far above what anyone writes by hand, and bound the cost of judging a line.
 const MAX_WORDS: usize = 2000;
 const MAX_INVOCATIONS: usize = 2000;
 
@@ -47,6 +49,7 @@ pub enum Start {
 
 /// One start of a program.
 #[derive(Clone, Debug)]
+#[expect(clippy::struct_excessive_bools, reason = "the facts are independent of one another")]
 pub struct Invocation {
     /// The program as written, perhaps a path.
     pub path: Word,
@@ -64,6 +67,8 @@ pub struct Invocation {
     pub wraps: bool,
     /// The packages that it would download and run.
     pub fetches: Vec<Fetch>,
+    /// Whether [`possible_commands`] found it among words that may not be a command at all.
+    pub(crate) is_guess: bool,
 }
 
 impl Invocation {
@@ -103,6 +108,19 @@ impl Invocation {
     pub fn arguments(&self) -> Arguments<'_> {
         Arguments::read(self.program(), &self.args)
     }
+
+    /// Whether it only describes itself or shows what it would do, as with `--help` or `--dry-run`.
+    pub fn is_rehearsal(&self) -> bool {
+        let is_dry_run = |word: &Word| {
+            word.text.starts_with("--dry") && !word.text.ends_with("=false") && !word.text.ends_with("=none")
+        };
+        self.args.iter().any(is_dry_run) || self.arguments().asks_for_help(&self.args) || self.spellings().is_empty()
+    }
+
+    /// Whether an expansion gives the program, so that its name is at best a guess.
+    pub(crate) fn program_is_variable(&self) -> bool {
+        self.path.variable.is_some() || self.path.with_text(self.program()).literal().is_none()
+    }
 }
 
 /// A program's base name. `python3.12` is `python`, and `pip3` is `pip`.
@@ -126,27 +144,41 @@ pub struct CommandLine {
 /// What a command inherits from those around it.
 #[derive(Clone)]
 struct Scope {
-    whereabouts: Whereabouts,
+    state: ShellState,
     raw: bool,
     depth: usize,
-    /// Inside `sh -c`, offsets mean nothing in the source: the quoted word stands for them all.
+    /// The argument of the enclosing `sh -c`. Words inside it get its span, because theirs are not offsets in the
+    /// source.
     quoted_at: Option<Range<usize>>,
+    /// Whether a program in a variable is taken to be what the variable is called.
+    guesses_programs: bool,
+}
+
+impl Scope {
+    fn at(place: Place, home: Option<&Path>) -> Self {
+        let state = ShellState::new(place, home);
+        Self { state, raw: false, depth: 0, quoted_at: None, guesses_programs: false }
+    }
+
+    /// The scope of [`possible_commands`], which follows no folders.
+    fn nowhere() -> Self {
+        Self { guesses_programs: true, ..Self::at(Place::Unknown, None) }
+    }
 }
 
 impl CommandLine {
     /// Reads a line that starts in `cwd`. The body of a function counts only if the line uses it.
     pub fn read(line: &str, cwd: &Path, home: Option<&Path>) -> Self {
-        Self::of(Steps::read(line).without_idle_functions(), cwd, home)
+        Self::of(Steps::read(line).without_idle_functions(), Scope::at(Place::At(cwd.to_owned()), home))
     }
 
     /// Reads a script for all that it could start, in functions that it never uses too.
     pub fn read_all(script: &str, cwd: &Path) -> Self {
-        Self::of(Steps::read(script), cwd, None)
+        Self::of(Steps::read(script), Scope::at(Place::At(cwd.to_owned()), None))
     }
 
-    fn of(script: Steps, cwd: &Path, home: Option<&Path>) -> Self {
+    fn of(script: Steps, scope: Scope) -> Self {
         let mut read = Self { invocations: Vec::new(), complete: true };
-        let scope = Scope { whereabouts: Whereabouts::new(cwd, home), raw: false, depth: 0, quoted_at: None };
         read.script(script, scope);
         read
     }
@@ -156,8 +188,8 @@ impl CommandLine {
         let mut outer = Vec::new();
         for step in script.list {
             match step {
-                Step::EnterSubshell => outer.push(scope.whereabouts.clone()),
-                Step::LeaveSubshell => scope.whereabouts = outer.pop().unwrap_or(scope.whereabouts),
+                Step::EnterSubshell => outer.push(scope.state.clone()),
+                Step::LeaveSubshell => scope.state = outer.pop().unwrap_or(scope.state),
                 Step::Assign(word) => scope.raw |= word.assignment() == Some((RAW_VARIABLE, "1")),
                 Step::Run(mut command) => {
                     if let Some(span) = &scope.quoted_at {
@@ -166,7 +198,7 @@ impl CommandLine {
                     let first = self.invocations.len();
                     self.command(command.words, command.input.as_ref(), Start::Direct, scope.clone());
                     if let Some(invocation) = self.invocations.get(first) {
-                        scope.whereabouts.follow(invocation);
+                        scope.state.follow(invocation);
                     }
                 }
             }
@@ -184,10 +216,11 @@ impl CommandLine {
             scope.raw |= word.assignment() == Some((RAW_VARIABLE, "1"));
         }
         let Some(path) = words.next() else { return };
+        let path = if scope.guesses_programs { path.as_program() } else { path };
         let args: Vec<Word> = words.collect();
         let program = program_name(&path.text);
         if let Some(folder) = Arguments::read(program, &args).folder() {
-            scope.whereabouts.enter(&folder);
+            scope.state.enter(&folder);
         }
         let other_python = matches!(program, "python" | "pip") && is_other_environment(&path.text)
             || matches!(program, "conda" | "mamba" | "micromamba");
@@ -197,12 +230,13 @@ impl CommandLine {
         let invocation = Invocation {
             path,
             args,
-            place: scope.whereabouts.place.clone(),
+            place: scope.state.place.clone(),
             raw: scope.raw,
             start,
-            other_environment: scope.whereabouts.other_environment || other_python,
+            other_environment: scope.state.other_environment || other_python,
             wraps: inner.iter().any(|inner| !matches!(inner, Inner::IfInstalled(_))),
             fetches: launch.fetches,
+            is_guess: false,
         };
         let onward = match invocation.program() {
             "python" => Start::Launched(format!("{} -m", invocation.path.text)),
@@ -211,13 +245,13 @@ impl CommandLine {
         };
         self.invocations.push(invocation);
         // `/opt/env/bin/python -m pip` installs into that environment.
-        scope.whereabouts.other_environment |= other_python;
+        scope.state.other_environment |= other_python;
         for inner in inner {
             match inner {
                 Inner::Command(words) => self.command(words, input, onward.clone(), scope.clone()),
                 Inner::File(words) => self.command(words, input, Start::Interpreted, scope.clone()),
                 Inner::IfInstalled(words) => self.command(words, input, Start::IfInstalled, scope.clone()),
-                Inner::Script(Word { text, span }) => {
+                Inner::Script(Word { text, span, .. }) => {
                     let script = Steps::read(&text).without_idle_functions();
                     self.script(script, Scope { quoted_at: Some(span), ..scope.clone() });
                 }

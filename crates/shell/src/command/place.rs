@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use super::Invocation;
 use crate::syntax::Word;
 
-/// Far above any real folder's, and a bound on what a line of many `cd`s costs.
+/// No real folder lies this deep. The limit bounds the cost of a line with many `cd`s.
 const MAX_FOLDER_DEPTH: usize = 64;
 
 /// Where a command runs.
@@ -47,9 +47,9 @@ pub(super) fn is_other_environment(path: &str) -> bool {
     path.contains('/') && !path.trim_start_matches("./").starts_with(".venv/")
 }
 
-/// The state of the shell that matters to the rules.
+/// The state of the shell that one command leaves for the next.
 #[derive(Clone)]
-pub(super) struct Whereabouts {
+pub(super) struct ShellState {
     pub(super) place: Place,
     pub(super) other_environment: bool,
     previous: Place,
@@ -57,10 +57,10 @@ pub(super) struct Whereabouts {
     makes_folders: bool,
 }
 
-impl Whereabouts {
-    pub(super) fn new(cwd: &Path, home: Option<&Path>) -> Self {
+impl ShellState {
+    pub(super) fn new(place: Place, home: Option<&Path>) -> Self {
         Self {
-            place: Place::At(cwd.to_owned()),
+            place,
             other_environment: false,
             previous: Place::Unknown,
             home: home.map(Path::to_owned),
@@ -82,7 +82,7 @@ impl Whereabouts {
             }
             ("conda" | "mamba" | "micromamba", Some(verb)) => self.other_environment |= verb.text == "activate",
             ("tar" | "unzip" | "cp", _) => self.makes_folders = true,
-            // As after `mkdir demo && cd demo`, which alone is still part of this project.
+            // `mkdir demo && cd demo` stays in this project, until `npm init` or the like starts another there.
             (_, Some(verb)) if verb.text == "init" && self.place.folder().is_some_and(|folder| !folder.exists()) => {
                 self.place = Place::New;
             }

@@ -1,10 +1,10 @@
 //! Task runners take one request in many spellings: `make ENV=prod build deploy` runs `make deploy`.
 
-use super::{Argument, Arguments, Invocation, Leading, takes_value};
+use super::{Arguments, Invocation, Leading, takes_value};
 use crate::names::Names;
 use crate::syntax::Word;
 
-/// Far above what anyone writes by hand, and a bound on what matching costs.
+/// Nobody names this many tasks in one command. The limit bounds the cost of matching them.
 const MAX_TASKS: usize = 16;
 
 /// Words after which mise runs a command of its own rather than the task of that name.
@@ -16,7 +16,9 @@ const MISE_COMMANDS: Names = Names(
 );
 
 impl Invocation {
-    /// The command as written, then the plain spelling of each task that it runs. None if it only shows what it would do.
+    /// The command as written, then the plain spelling of each task that it runs.
+    ///
+    /// The list is empty if a task runner is only asked to show what it would do.
     pub fn spellings(&self) -> Vec<Self> {
         let others = match self.program() {
             "make" | "gmake" => goals(self, Names("-n -q -t --dry-run --just-print --recon --question --touch")),
@@ -43,10 +45,7 @@ fn goals(invocation: &Invocation, showing: Names) -> Option<Vec<Vec<Word>>> {
     if shows_only(arguments.options().map(|(name, _)| name), showing) {
         return None;
     }
-    let goals = arguments.list.iter().filter_map(|argument| match argument {
-        Argument::Operand(word) | Argument::Either(word) => Some(*word).filter(|word| word.assignment().is_none()),
-        Argument::Option { .. } => None,
-    });
+    let goals = arguments.possible_operands().filter(|word| word.assignment().is_none());
     let first = |goal: &Word| {
         std::iter::once(goal).chain(args.iter().filter(|word| !std::ptr::eq(*word, goal))).cloned().collect()
     };

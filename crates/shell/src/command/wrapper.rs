@@ -1,5 +1,7 @@
 //! Programs that run another command: `sudo`, `timeout`, `sh -c`, `find -exec` and the like.
 
+use toolbang_tools::is_shell;
+
 use super::arguments::Leading;
 use super::{program_name, takes_value};
 use crate::names::Names;
@@ -21,7 +23,7 @@ impl Inner {
     /// Shell text made of several words, as `eval` makes it.
     pub(super) fn joined(words: &[Word]) -> Option<Self> {
         let text = words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ");
-        Some(Self::Script(Word { text, span: words.first()?.span.start..words.last()?.span.end }))
+        Some(Self::Script(Word::new(text, words.first()?.span.start..words.last()?.span.end)))
     }
 }
 
@@ -58,8 +60,6 @@ const WRAPPERS: &[(&str, &str, &str, usize)] = &[
 
 /// Programs that run whatever follows `--`, given one of these subcommands.
 const AFTER_DASHES: Names = Names("mise op doppler infisical dotenvx aws-vault fnm devbox");
-
-const SHELLS: Names = Names("sh bash zsh dash ksh ash");
 
 /// The commands that `path args` would run in turn.
 pub(super) fn inner(path: &Word, args: &[Word], input: Option<&Word>) -> Vec<Inner> {
@@ -105,7 +105,7 @@ fn only_inner(program: &str, args: &[Word], input: Option<&Word>) -> Option<Inne
         (_, Some("run" | "exec" | "x")) if AFTER_DASHES.has(program) => {
             Some(Inner::Command(after(args, Names("--"))?.to_vec()))
         }
-        _ if SHELLS.has(program) => shell(args, input),
+        _ if is_shell(program) => shell(args, input),
         _ => wrapped(program, args),
     }
 }

@@ -1,23 +1,7 @@
-//! The package managers, and which of them a project uses.
-
-use std::path::Path;
-
-use serde::Deserialize;
-use toolbang_tools::text;
+//! The package managers.
 
 use super::Registry;
-
-const LOCK_FILES: [(&str, Manager); 9] = [
-    ("pnpm-lock.yaml", Manager::Pnpm),
-    ("yarn.lock", Manager::Yarn),
-    ("bun.lock", Manager::Bun),
-    ("bun.lockb", Manager::Bun),
-    ("package-lock.json", Manager::Npm),
-    ("npm-shrinkwrap.json", Manager::Npm),
-    ("uv.lock", Manager::Uv),
-    ("poetry.lock", Manager::Poetry),
-    ("Pipfile.lock", Manager::Pipenv),
-];
+use crate::names::Names;
 
 /// A package manager.
 #[expect(missing_docs, reason = "each variant is the name of its program")]
@@ -36,6 +20,9 @@ pub enum Manager {
 }
 
 impl Manager {
+    /// The managers of Node packages.
+    pub const NODE: [Self; 4] = [Self::Npm, Self::Pnpm, Self::Yarn, Self::Bun];
+
     const ALL: [Self; 10] = [
         Self::Npm,
         Self::Pnpm,
@@ -49,7 +36,8 @@ impl Manager {
         Self::Cargo,
     ];
 
-    pub(super) fn named(program: &str) -> Option<Self> {
+    /// The package manager that a program is, if it is one.
+    pub fn named(program: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|manager| manager.program() == program)
     }
 
@@ -77,37 +65,19 @@ impl Manager {
             Self::Cargo => Registry::Crates,
         }
     }
-}
 
-/// The program that manages Node packages in the nearest of `folders` that says, such as `pnpm`.
-pub fn node_manager<'p>(mut folders: impl Iterator<Item = &'p Path>) -> Option<&'static str> {
-    folders.find_map(|folder| Some(managers_of(folder, Registry::Npm).first()?.1.program()))
-}
-
-/// Whether a folder is a Node project of its own, as opposed to a member of a workspace.
-pub fn has_node_lock_file(folder: &Path) -> bool {
-    LOCK_FILES.iter().any(|(file, manager)| manager.registry() == Registry::Npm && folder.join(file).is_file())
-}
-
-/// `packageManager` decides alone. Without it, any manager that has a lock file here will do.
-pub fn managers_of(folder: &Path, registry: Registry) -> Vec<(&'static str, Manager)> {
-    if registry == Registry::Npm
-        && let Some(declared) = declared_manager(folder)
-    {
-        return vec![("`packageManager` in package.json", declared)];
+    /// The names that its lock file can have.
+    pub fn lock_files(self) -> Names {
+        Names(match self {
+            Self::Npm => "package-lock.json npm-shrinkwrap.json",
+            Self::Pnpm => "pnpm-lock.yaml",
+            Self::Yarn => "yarn.lock",
+            Self::Bun => "bun.lock bun.lockb",
+            Self::Uv => "uv.lock",
+            Self::Poetry => "poetry.lock",
+            Self::Pipenv => "Pipfile.lock",
+            Self::Cargo => "Cargo.lock",
+            Self::Pip | Self::Pipx => "",
+        })
     }
-    LOCK_FILES
-        .into_iter()
-        .filter(|(file, manager)| manager.registry() == registry && folder.join(file).is_file())
-        .collect()
-}
-
-fn declared_manager(folder: &Path) -> Option<Manager> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Manifest {
-        package_manager: String,
-    }
-    let manifest: Manifest = serde_json::from_str(&text::read(&folder.join("package.json")).ok()?).ok()?;
-    Manager::named(manifest.package_manager.split('@').next()?).filter(|manager| manager.registry() == Registry::Npm)
 }

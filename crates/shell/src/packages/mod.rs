@@ -2,10 +2,14 @@
 
 mod install;
 mod manager;
+mod package_json;
+mod project;
 mod registry;
 mod translate;
 
 pub use install::Install;
-pub use manager::{Manager, has_node_lock_file, managers_of, node_manager};
+pub use manager::Manager;
+pub use package_json::PackageJson;
+pub use project::{InUse, PNPM_WORKSPACE, has_node_lock_file, managers_in_use, node_manager};
 pub use registry::Registry;
-pub use translate::translate;
+pub use translate::Translation;

@@ -4,6 +4,7 @@ use super::Manager::{Bun, Npm, Pnpm, Poetry, Uv, Yarn};
 use super::install::{Action, Install};
 use super::{Manager, Registry};
 use crate::names::Names;
+use crate::quote::quote;
 use crate::syntax::Word;
 
 /// Options that the verb already covers, or that change nothing about what is installed.
@@ -12,8 +13,23 @@ const SETTLED: Names = Names(
      --no-audit --no-fund --no-progress --no-cache-dir",
 );
 
-/// The command, and the options that it could not take over.
-pub fn translate(install: &Install, right: Manager) -> (String, Vec<String>) {
+/// An install as another package manager spells it.
+#[derive(Debug)]
+pub struct Translation {
+    /// The command line.
+    pub command: String,
+    /// The options that `command` lacks, because the other manager is not known to have them.
+    pub untranslated: Vec<String>,
+}
+
+impl Install {
+    /// The same install with the `right` manager.
+    pub fn translate(&self, right: Manager) -> Translation {
+        translate(self, right)
+    }
+}
+
+fn translate(install: &Install, right: Manager) -> Translation {
     let verb = match (install.action, right) {
         (Action::Update, Uv) if install.specs.is_empty() => "sync --upgrade",
         (Action::Sync | Action::FrozenSync | Action::Update, Uv) => "sync",
@@ -59,7 +75,7 @@ pub fn translate(install: &Install, right: Manager) -> (String, Vec<String>) {
         }
         words.push(quoted(spec.literal(), "PACKAGE"));
     }
-    (words.join(" "), untranslated)
+    Translation { command: words.join(" "), untranslated }
 }
 
 /// The same option for the right manager, where it certainly has one.
@@ -86,5 +102,5 @@ fn option(name: &str, value: Option<&Word>, install: &Install, right: Manager) -
 }
 
 fn quoted(text: Option<&str>, placeholder: &str) -> String {
-    text.and_then(|text| shlex::try_quote(text).ok()).map_or_else(|| placeholder.to_owned(), Into::into)
+    text.filter(|text| !text.contains('\0')).map_or(placeholder.into(), quote).into_owned()
 }

@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 
 use tree_sitter::{Node, Tree};
 
-use super::{Visit, Word, children, field, parse, text_of, walk};
+use super::{Visit, Word, children, field, is_subshell, parse, text_of, walk};
 
 /// Subshells and substitutions within one another.
 const MAX_NESTING: usize = 32;
@@ -44,7 +44,7 @@ impl Steps {
         parse(source).and_then(|(tree, text)| Self::from_tree(&tree, &text)).unwrap_or_default()
     }
 
-    fn from_tree(tree: &Tree, source: &str) -> Option<Self> {
+    pub(super) fn from_tree(tree: &Tree, source: &str) -> Option<Self> {
         let readable = readable_length(tree, source);
         let mut steps = Vec::new();
         let mut nesting = 0;
@@ -110,10 +110,6 @@ impl Steps {
     }
 }
 
-fn is_subshell(node: Node<'_>) -> bool {
-    matches!(node.kind(), "subshell" | "command_substitution" | "process_substitution")
-}
-
 /// How much of the source precedes the line of its first syntax error.
 fn readable_length(tree: &Tree, source: &str) -> usize {
     if !tree.root_node().has_error() {
@@ -147,7 +143,7 @@ fn commands(node: Node<'_>, trailing: &[Node<'_>], source: &str) -> Vec<Command>
         let gap = source.get(end..start).unwrap_or(" ").replace("\\\n", "");
         end = piece.end_byte();
         if role == Role::Document {
-            command.input = Some(Word { text: text.to_owned(), span: piece.byte_range() });
+            command.input = Some(Word::new(text, piece.byte_range()));
             continue;
         }
         if gap.contains('\n') && !gap.contains("\\\r\n") {

@@ -15,22 +15,30 @@ pub struct Word {
     pub text: String,
     /// Where the word is in the source, quotes included.
     pub span: Range<usize>,
+    /// The name of the last variable, if the word is made of expansions alone.
+    pub(crate) variable: Option<Box<str>>,
 }
 
 impl Word {
+    pub(crate) fn new(text: impl Into<String>, span: Range<usize>) -> Self {
+        Self { text: text.into(), span, variable: None }
+    }
+
     pub(super) fn read(node: Node<'_>, source: &str) -> Self {
         let mut expansions = Vec::new();
         find_expansions(node, &mut expansions);
         let mut unquoter = Unquoter::default();
         let mut at = node.start_byte();
-        for expansion in expansions {
+        for expansion in &expansions {
             unquoter.feed(source.get(at..expansion.start).unwrap_or_default());
             unquoter.text.push(UNKNOWN);
             at = expansion.end;
         }
         let end = node.end_byte().min(source.len());
         unquoter.feed(source.get(at..end).unwrap_or_default());
-        Self { text: unquoter.text, span: node.start_byte()..end }
+        let last = expansions.pop().filter(|_| unquoter.text.chars().all(|next| next == UNKNOWN));
+        let variable = last.and_then(|last| variable_in(source.get(last)?));
+        Self { text: unquoter.text, span: node.start_byte()..end, variable }
     }
 
     /// Text that holds no expansion, without its quotes.
@@ -42,7 +50,19 @@ impl Word {
 
     /// Other text from the same place in the source.
     pub(crate) fn with_text(&self, text: impl Into<String>) -> Self {
-        Self { text: text.into(), span: self.span.clone() }
+        Self::new(text, self.span.clone())
+    }
+
+    /// The program that the word most likely names: `$DOCKER_COMPOSE` is `docker-compose`.
+    ///
+    /// An expansion in front of a name is dropped. Makefiles write `$(Q)git` to choose whether the line is shown.
+    pub(crate) fn as_program(&self) -> Self {
+        let text = match (&self.variable, self.text.trim_start_matches(UNKNOWN)) {
+            (Some(name), "") => name.trim_matches('_').to_ascii_lowercase().replace('_', "-"),
+            (_, "") => self.text.clone(),
+            (_, rest) => rest.to_owned(),
+        };
+        Self { text, ..self.clone() }
     }
 
     /// The text, if none of it depends on an expansion.
@@ -60,6 +80,15 @@ impl Word {
         let (name, value) = self.text.split_once('=')?;
         is_name(name).then_some((name, value))
     }
+}
+
+/// The name in `$NAME`, `${NAME}` or `${NAME:-default}`.
+fn variable_in(written: &str) -> Option<Box<str>> {
+    let rest = written.trim_start().strip_prefix('$')?.trim_start_matches('{');
+    rest.split(|next: char| !next.is_ascii_alphanumeric() && next != '_')
+        .next()
+        .filter(|name| is_name(name))
+        .map(Box::from)
 }
 
 fn find_expansions(node: Node<'_>, found: &mut Vec<Range<usize>>) {

@@ -1,9 +1,13 @@
 //! One recipe of a justfile: its attributes, parameters and dependencies.
 
+use toolbang_shell::TaskRunner;
+use toolbang_tools::Shebang;
+
 use super::tokens::Token::{Name, Symbol, Text};
 use super::tokens::{Item, Token, is_name_char, split_commas, value_length};
-use crate::exposure::{Exposure, Template, double_braces};
+use crate::exposure::{Exposure, Recipe};
 use crate::task::{Param, Passing, Preset, Task};
+use crate::template::double_braces;
 
 /// The attributes above a recipe, each as its tokens.
 #[derive(Default)]
@@ -51,17 +55,16 @@ pub(super) fn parse(item: &Item<'_>, attributes: &Attributes<'_>, has_plain_shel
         return None;
     }
 
-    let shebang = item.body.trim_start().lines().next().filter(|line| line.starts_with("#!"));
-    let is_shell = match shebang {
-        Some(line) => line.split(['/', ' ']).any(|word| matches!(word, "sh" | "bash" | "zsh")),
+    let is_shell = match Shebang::of(item.body) {
+        Some(shebang) => shebang.is_shell(),
         None => has_plain_shell && attributes.arguments("script").all(<[_]>::is_empty),
     };
     let placeholders = double_braces(item.body);
-    let template = Template::new(item.body, placeholders.iter().map(|(range, _)| range.clone()));
+    let recipe = Recipe::new(item.body, TaskRunner::Just);
     for param in &mut params {
         let own = param.name.as_str();
         let uses = placeholders.iter().filter(|(_, code)| code.split(|c| !is_name_char(c)).any(|word| word == own));
-        let pasted = uses.map(|(range, code)| match template.exposure(range) {
+        let pasted = uses.map(|(range, code)| match recipe.exposure(range) {
             exposure if is_shell && *code == own => exposure,
             // `quote` joins a list into one word, which is the recipe's own choice.
             Exposure::Word if is_shell && code.replace(' ', "") == format!("quote({own})") => Exposure::None,

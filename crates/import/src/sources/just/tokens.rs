@@ -5,7 +5,7 @@ pub(super) enum Token<'a> {
     Name(&'a str),
     /// The value of a plain string.
     Text(String),
-    /// A command in backticks, or a string that the runner expands.
+    /// A command in backticks, or a string that the task runner expands.
     Computed,
     Symbol(char),
 }

@@ -1,14 +1,17 @@
 //! The parameters of a mise task: those of its `usage` spec, and those that its templates declare.
 
-use crate::exposure::{Exposure, Template, double_braces};
+use toolbang_shell::TaskRunner;
+
+use crate::exposure::{Exposure, Recipe};
 use crate::task::{Param, Passing, Preset};
+use crate::template::double_braces;
 
 pub(super) fn parameters(usage: &str, script: &str) -> Vec<Param> {
     let mut params = from_spec(usage);
     let placeholders = double_braces(script);
-    let template = Template::new(script, placeholders.iter().map(|(range, _)| range.clone()));
+    let recipe = Recipe::new(script, TaskRunner::Mise);
     for (range, code) in &placeholders {
-        let exposure = template.exposure(range);
+        let exposure = recipe.exposure(range);
         if let Some(mut param) = from_call(code) {
             // mise quotes the value, which holds only outside other quotes.
             param.exposure = if exposure == Exposure::Word { Exposure::None } else { Exposure::Word };
@@ -18,8 +21,8 @@ pub(super) fn parameters(usage: &str, script: &str) -> Vec<Param> {
             }
         } else if code.contains("usage") {
             for param in &mut params {
-                let is_plain = *code == format!("usage.{}", param.name.replace('-', "_"));
-                param.exposure = param.exposure.max(if is_plain { exposure } else { Exposure::Words });
+                let is_bare = *code == format!("usage.{}", param.name.replace('-', "_"));
+                param.exposure = param.exposure.max(if is_bare { exposure } else { Exposure::Words });
             }
         }
     }

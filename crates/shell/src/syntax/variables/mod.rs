@@ -1,21 +1,20 @@
 //! What a shell script takes from outside: environment variables and positional arguments.
 
+mod nounset;
+mod operand;
+mod possible;
+
 use std::collections::HashSet;
 use std::ops::Range;
 
 use toolbang_tools::Header;
-use toolbang_tools::variables::{is_name, read_through_accessors};
+use toolbang_tools::variables::{is_name, is_set_by_shell, read_through_accessors};
 use tree_sitter::Node;
 
 use super::{Visit, children, field, parse, text_of, walk};
 use crate::names::Names;
-
-/// Variables that the shell sets itself, beside those that start with `BASH`.
-const SHELLS_OWN: Names = Names(
-    "_ COLUMNS EPOCHREALTIME EPOCHSECONDS EUID FUNCNAME GROUPS HOSTNAME HOSTTYPE IFS LINENO LINES \
-    MACHTYPE MAPFILE OLDPWD OPTARG OPTIND OSTYPE PIPESTATUS PPID PS1 PS2 PS4 PWD RANDOM REPLY SECONDS SHELLOPTS SHLVL \
-    SRANDOM UID ZSH_VERSION",
-);
+use nounset::Nounset;
+pub use possible::possible_variables;
 
 /// A read of a variable that the script never sets.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,6 +25,12 @@ pub struct VariableRead {
     pub span: Range<usize>,
     /// Whether the script allows for its absence here, as in `${NAME:-default}`.
     pub optional: bool,
+    /// Whether the script would end here if the variable were unset: `set -u` is on, the read has no default, and no
+    /// test or `${NAME:=default}` before or around it has made sure of the variable.
+    pub fails_if_unset: bool,
+    /// Whether the value becomes a command's arguments or a loop's items as it is, as in `ls "$NAME"` and
+    /// `for path in $NAME`. It does not if the command may read JSON, as `jq`, `echo`, an interpreter or `curl -d` may.
+    pub is_operand: bool,
 }
 
 /// What a script takes from outside, in source order.
@@ -44,7 +49,13 @@ pub fn tool_inputs(header: &Header, script: &str) -> ScriptInputs {
     if header.is_shell() {
         return script_inputs(script);
     }
-    let read = |span: Range<usize>| VariableRead { name: script[span.clone()].to_owned(), span, optional: false };
+    let read = |span: Range<usize>| VariableRead {
+        name: script[span.clone()].to_owned(),
+        span,
+        optional: false,
+        fails_if_unset: false,
+        is_operand: false,
+    };
     ScriptInputs { variables: read_through_accessors(script).into_iter().map(read).collect(), arguments: Vec::new() }
 }
 
@@ -60,27 +71,44 @@ pub fn script_inputs(script: &str) -> ScriptInputs {
     let mut inherited = HashSet::new();
     let mut functions = 0_usize;
     let mut arguments_replaced = false;
+    let mut function_names = HashSet::new();
+    let mut nounset = Nounset::new(script);
+    let mut ancestors = Vec::new();
     for visit in walk(&tree) {
         match visit {
-            Visit::Enter(node) => match node.kind() {
-                "function_definition" => functions += 1,
-                "variable_assignment" => assignments.push(assigned_names(node, script).pop()),
-                "simple_expansion" | "expansion" => {
-                    let Some(name_node) = expanded_name(node) else { continue };
-                    let name = text_of(name_node, script);
-                    if is_name(name) {
-                        if assignments.last() == Some(&Some(name)) && !assigned.contains(name) && is_optional(node) {
-                            inherited.insert(name_node.start_byte());
-                        }
-                        let (name, span) = (name.to_owned(), name_node.byte_range());
-                        inputs.variables.push(VariableRead { name, span, optional: is_optional(node) });
-                    } else if is_argument(name) && functions == 0 && !arguments_replaced {
-                        inputs.arguments.push(node.byte_range());
+            Visit::Enter(node) => {
+                nounset.enter(node, nearest(&ancestors));
+                match node.kind() {
+                    "function_definition" => {
+                        functions += 1;
+                        function_names.extend(node.child_by_field_name("name").map(|name| text_of(name, script)));
                     }
+                    "variable_assignment" => assignments.push(assigned_names(node, script).pop()),
+                    "simple_expansion" | "expansion" if let Some(name_node) = expanded_name(node) => {
+                        let name = text_of(name_node, script);
+                        if is_name(name) {
+                            if assignments.last() == Some(&Some(name)) && !assigned.contains(name) && is_optional(node)
+                            {
+                                inherited.insert(name_node.start_byte());
+                            }
+                            inputs.variables.push(VariableRead {
+                                name: name.to_owned(),
+                                span: name_node.byte_range(),
+                                optional: is_optional(node),
+                                fails_if_unset: nounset.read(name, node, nearest(&ancestors)),
+                                is_operand: operand::is_operand(node, &ancestors, script, &function_names),
+                            });
+                        } else if is_argument(name) && functions == 0 && !arguments_replaced {
+                            inputs.arguments.push(node.byte_range());
+                        }
+                    }
+                    _ => {}
                 }
-                _ => {}
-            },
+                ancestors.push(node);
+            }
             Visit::Leave(node) => {
+                ancestors.pop();
+                nounset.leave(node);
                 assigned.extend(assigned_names(node, script));
                 match node.kind() {
                     "function_definition" => functions -= 1,
@@ -92,10 +120,14 @@ pub fn script_inputs(script: &str) -> ScriptInputs {
         }
     }
     inputs.variables.retain(|read| {
-        let is_shells_own = read.name.starts_with("BASH") || SHELLS_OWN.has(&read.name);
-        !is_shells_own && (inherited.contains(&read.span.start) || !assigned.contains(read.name.as_str()))
+        !is_set_by_shell(&read.name) && (inherited.contains(&read.span.start) || !assigned.contains(read.name.as_str()))
     });
     inputs
+}
+
+/// The innermost ancestors. A long `a && b && ...` is as deep as it is long, and looking through it all is quadratic.
+fn nearest<'a, 't>(ancestors: &'a [Node<'t>]) -> &'a [Node<'t>] {
+    &ancestors[ancestors.len().saturating_sub(32)..]
 }
 
 fn is_argument(name: &str) -> bool {
@@ -103,7 +135,11 @@ fn is_argument(name: &str) -> bool {
 }
 
 fn is_optional(expansion: Node<'_>) -> bool {
-    field(expansion, "operator").iter().any(|operator| matches!(operator.kind(), "-" | ":-" | "=" | ":=" | "+" | ":+"))
+    has_operator(expansion, "- :- = := + :+")
+}
+
+fn has_operator(expansion: Node<'_>, operators: &'static str) -> bool {
+    field(expansion, "operator").iter().any(|operator| Names(operators).has(operator.kind()))
 }
 
 /// The name in a node that is a variable or an element of one.

@@ -1,0 +1,6 @@
+//! What is found in shell text, which is read and never run.
+
+mod danger;
+mod limits;
+mod quoting;
+mod variables;
