@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use toolbang_guard::TextKind;
-use toolbang_tools::Workspace;
+use toolbang_tools::{Workspace, is_shell};
 use walkdir::{DirEntry, WalkDir};
 
 const DEEPEST: usize = 8;
@@ -28,7 +28,7 @@ pub(crate) fn files(workspace: &Workspace) -> impl Iterator<Item = (PathBuf, Tex
 fn kind_of(path: &Path) -> TextKind {
     match path.extension().map(|ending| ending.to_string_lossy().to_ascii_lowercase()).as_deref() {
         Some("md" | "markdown" | "mdx" | "txt") => TextKind::Markdown,
-        Some("sh" | "bash" | "zsh") | None => TextKind::Shell,
-        Some(_) => TextKind::Code,
+        Some(ending) if !is_shell(ending) => TextKind::Code,
+        _ => TextKind::Shell,
     }
 }

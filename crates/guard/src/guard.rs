@@ -72,7 +72,7 @@ impl Guard {
             let advice = redirect::advice(tool, self.projects.home.workspace());
             format!("This repository has a tool for `{command}`. {advice} {}", way_out("the tool cannot do the job"))
         };
-        Stop { rule: Rule::Redirect, denies: !invocation.raw, reason, tool: Some(tool.name.clone()) }
+        Stop { rule: Rule::Redirect, denies: !invocation.raw, reason, tool: Some(tool.name.clone()), edits: Vec::new() }
     }
 
     fn package_manager(&self, invocation: &Invocation) -> Option<Stop> {
@@ -90,7 +90,7 @@ impl Guard {
             };
             format!("{fact} Run `{}` instead{rest}. {}", wrong.command, way_out("that cannot do the job"))
         };
-        Some(Stop { rule: Rule::PackageManager, denies: !invocation.raw, reason, tool: None })
+        Some(Stop { rule: Rule::PackageManager, denies: !invocation.raw, reason, tool: None, edits: Vec::new() })
     }
 
     fn phantoms(&self, invocation: &Invocation) -> Vec<Stop> {

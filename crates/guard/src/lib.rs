@@ -11,6 +11,7 @@ mod pattern;
 mod projects;
 mod reach;
 mod redirect;
+mod rewrite;
 mod settings;
 mod side_door;
 mod verdict;

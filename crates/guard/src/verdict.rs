@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use toolbang_toolbox::Tool;
 
 use crate::drift::SeenCommand;
+use crate::rewrite::Edit;
 
 /// One of the guard's rules, named as in settings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -41,11 +42,13 @@ pub struct Stop {
     pub reason: String,
     /// The tool that it redirects to, or the one that the line would run and that asks every time.
     pub tool: Option<String>,
+    /// What turns the command into the right one, where that is certain. Otherwise it is empty.
+    pub(crate) edits: Vec<Edit>,
 }
 
 impl Stop {
     pub(crate) fn ask(rule: Rule, reason: String) -> Self {
-        Self { rule, denies: false, reason, tool: None }
+        Self { rule, denies: false, reason, tool: None, edits: Vec::new() }
     }
 }
 

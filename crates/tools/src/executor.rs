@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 use crate::header::PARAM_PREFIX;
 use crate::output::Capture;
 use crate::process::{self, Command, Ending, Job, RunError, Sink, Spawner, Stream, Variable};
-use crate::{Arguments, LaunchError, Reply, Script, Secrets, Workspace, launch};
+use crate::{Arguments, LaunchError, LaunchOptions, Reply, Script, Secrets, Workspace, launch};
 
 /// Further calls wait their turn. Their timeouts start when they do.
 const MAX_CONCURRENT_CALLS: u32 = 32;
@@ -122,7 +122,9 @@ impl Executor {
     /// Runs a tool for a model.
     pub async fn call(&self, tool: &Script, arguments: Arguments, observer: Observer<'_>) -> Reply {
         self.declare_secrets(tool.secret_names());
-        let run = async |sink: &mut SharedCapture<'_, '_>| self.stream(tool, arguments, sink, observer.cancel).await;
+        let run = async |sink: &mut SharedCapture<'_, '_>| {
+            self.stream(tool, arguments, LaunchOptions::FOR_A_MODEL, sink, observer.cancel).await
+        };
         self.capture(&tool.name, observer, run).await
     }
 
@@ -137,7 +139,12 @@ impl Executor {
         let Workspace { cwd, environment, .. } = &*self.workspace;
         let shell = environment.find_program("bash", Path::new("/")).unwrap_or_else(|| "/bin/sh".into());
         let argv = vec![shell.clone().into(), "-c".into(), line.into()];
-        let job = Job { command: Command { argv, cwd: cwd.clone(), variables }, stdin: Vec::new(), timeout };
+        let job = Job {
+            command: Command { argv, cwd: cwd.clone(), variables },
+            stdin: Vec::new(),
+            timeout: Some(timeout),
+            merges_stderr: false,
+        };
         let run = async |sink: &mut SharedCapture<'_, '_>| {
             let Some(_slot) = self.slot(observer.cancel).await else { return Ok(Ending::Cancelled) };
             process::run(job, self.spawner(), sink, observer.cancel).await.map_err(|cause| {
@@ -152,6 +159,7 @@ impl Executor {
         &self,
         tool: &Script,
         arguments: Arguments,
+        options: LaunchOptions,
         sink: &mut impl Sink,
         cancel: &CancellationToken,
     ) -> Result<Ending, LaunchError> {
@@ -161,7 +169,7 @@ impl Executor {
             return Err(LaunchError::Changed { tool: tool.name.clone() });
         }
         let environment = &self.workspace.environment;
-        let mut job = launch::job(tool, arguments, environment)?;
+        let mut job = launch::job(tool, arguments, options, environment)?;
         let claimed =
             self.withheld.iter().filter(|&name| tool.header.variables.iter().any(|known| known.name == *name));
         job.command.variables.extend(claimed.filter_map(|name| Variable::new(name, environment.get(name)?)));

@@ -34,6 +34,10 @@ pub enum LaunchError {
          script reads. Pass a smaller value, or change the script to read the JSON on stdin."
     )]
     DoesNotFit { tool: String, param: String, variable: String },
+    #[error(
+        "`{tool}` did not run: a word of `{param}` holds a NUL, or they are too long for a command line. Pass fewer."
+    )]
+    WordsDoNotFit { tool: String, param: String },
     #[error("`{tool}` did not run, as its script has just changed. Call it again.")]
     Changed { tool: String },
     #[error(transparent)]
@@ -44,7 +48,26 @@ pub enum LaunchError {
     Output(io::Error),
 }
 
-pub(crate) fn job(tool: &Script, arguments: Arguments, environment: &Environment) -> Result<Job, LaunchError> {
+/// How a script is run, beyond what its header says.
+#[derive(Clone, Copy, Debug)]
+pub struct LaunchOptions {
+    /// Whether a script without `@timeout` is stopped after the default time.
+    pub has_default_timeout: bool,
+    /// Whether its stderr goes into its stdout, which keeps the lines of both in order.
+    pub merges_stderr: bool,
+}
+
+impl LaunchOptions {
+    /// For a call whose result goes to a model.
+    pub const FOR_A_MODEL: Self = Self { has_default_timeout: true, merges_stderr: false };
+}
+
+pub(crate) fn job(
+    tool: &Script,
+    arguments: Arguments,
+    options: LaunchOptions,
+    environment: &Environment,
+) -> Result<Job, LaunchError> {
     let declared = tool.header.variables.iter();
     let missing = declared.filter(|variable| variable.required && environment.get(&variable.name).is_none());
     let names: Vec<&str> = missing.map(|variable| variable.name.as_str()).collect();
@@ -58,12 +81,17 @@ pub(crate) fn job(tool: &Script, arguments: Arguments, environment: &Environment
     if let Some(checkout) = tool.folder.path.parent().filter(|_| tool.folder.is_tap()) {
         variables.extend(Variable::new("TOOLBANG_TAP_DIR", checkout));
     }
-    let (argv, cwd) = (argv(tool, environment)?, tool.root().to_owned());
-    Ok(Job { command: Command { argv, cwd, variables }, stdin: arguments.into_json(), timeout: tool.timeout() })
+    let argv = [argv(tool, environment)?, rest_words(tool, &arguments)?].concat();
+    let command = Command { argv, cwd: tool.root().to_owned(), variables };
+    let timeout = if options.has_default_timeout { Some(tool.timeout()) } else { tool.header.timeout };
+    Ok(Job { command, stdin: arguments.into_json(), timeout, merges_stderr: options.merges_stderr })
 }
 
 /// Explains why the system would not start the tool.
 pub(crate) fn diagnose(tool: &Script, cause: io::Error, environment: &Environment) -> LaunchError {
+    if let Some(param) = tool.header.rest.clone().filter(|_| cause.kind() == io::ErrorKind::ArgumentListTooLong) {
+        return LaunchError::WordsDoNotFit { tool: tool.name.clone(), param };
+    }
     match interpreter_problem(&tool.header, tool.root(), environment) {
         Some(problem) => unrunnable(tool, problem),
         None => LaunchError::Start { path: tool.path.clone(), cause },
@@ -112,6 +140,16 @@ fn param_variables(tool: &Script, arguments: &Arguments) -> Result<Vec<Variable>
         }
     }
     Ok(variables)
+}
+
+fn rest_words(tool: &Script, arguments: &Arguments) -> Result<Vec<OsString>, LaunchError> {
+    let Some(param) = &tool.header.rest else { return Ok(Vec::new()) };
+    let given = arguments.values().get(param).and_then(Value::as_array).into_iter().flatten();
+    let words: Vec<&str> = given.filter_map(Value::as_str).collect();
+    if words.iter().any(|word| word.len() >= MAX_VARIABLE_BYTES || word.contains('\0')) {
+        return Err(LaunchError::WordsDoNotFit { tool: tool.name.clone(), param: param.clone() });
+    }
+    Ok(words.into_iter().map(OsString::from).collect())
 }
 
 fn argv(tool: &Script, environment: &Environment) -> Result<Vec<OsString>, LaunchError> {

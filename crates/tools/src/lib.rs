@@ -38,7 +38,7 @@ pub use digest::digest;
 pub use environment::Environment;
 pub use executor::{Executor, Observer, Progress};
 pub use header::Header;
-pub use launch::{LaunchError, interpreter_problem, saving_problem};
+pub use launch::{LaunchError, LaunchOptions, interpreter_problem, saving_problem};
 pub use name::{is_name_character, name_problem};
 pub use output::Reply;
 pub use problem::{Diagnostic, Problem, Severity};

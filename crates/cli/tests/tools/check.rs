@@ -100,3 +100,30 @@ fn fix_mends_how_a_file_was_saved_and_nothing_else() {
     assert_eq!(repo.run(&["check", "--fix"]).status, 1);
     assert!(repo.read(outside).contains('\r'));
 }
+
+#[test]
+fn a_parameter_that_is_read_in_a_way_that_can_fail_gets_a_warning() {
+    let tags = ["@param only string O", "@param *who string W", "@param n int=1 N", "@param *paths string[] P"];
+    for (body, fix) in [
+        (r#"set -eu; echo "$OCTOMIND_PARAM_ONLY""#, Some("`${OCTOMIND_PARAM_ONLY:-}`")),
+        ("ls $OCTOMIND_PARAM_PATHS", Some("`@rest paths`")),
+        (r#"set -eu; echo "${OCTOMIND_PARAM_ONLY:-}" "$OCTOMIND_PARAM_WHO" "$OCTOMIND_PARAM_N""#, None),
+        (r#"echo "$OCTOMIND_PARAM_ONLY"; jq -r '.[]' <<< "$OCTOMIND_PARAM_PATHS""#, None),
+    ] {
+        let repo = repo!();
+        repo.tool("t", &tags, body);
+        assert_has(&repo.run(&["check"]).success(), &[fix.unwrap_or("no problems")]);
+    }
+}
+
+#[test]
+fn every_problem_of_a_large_file_has_its_own_place() {
+    let repo = repo!();
+    repo.write(
+        "AGENTS.md",
+        format!("{}é {}", "Run `npx invented-one`.\n".repeat(2000), "`npx invented-two` ".repeat(500)),
+    );
+    let report = repo.run(&["check", "--json"]).json();
+    let place = |index: usize| ["line", "column"].map(|key| report["problems"][index][key].as_u64().unwrap());
+    assert_eq!([place(0), place(1999), place(2499)], [[1, 10], [2000, 10], [2001, 8 + 499 * 19]]);
+}

@@ -16,3 +16,4 @@ mod processes;
 mod protocol;
 mod results;
 mod status;
+mod words;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::{Map, Value};
 use toolbang_tools::output::{Masking, Passthrough, printable};
 use toolbang_tools::process::{Ending, Sink, Stream, Variable};
-use toolbang_tools::{Arguments, CancellationToken, LaunchError, Observer, Reply, Secrets};
+use toolbang_tools::{Arguments, CancellationToken, LaunchError, LaunchOptions, Observer, Reply, Secrets};
 
 use super::{Permit, Work};
 use crate::permission::ALLOW_VARIABLE;
@@ -20,6 +20,8 @@ pub struct StreamOptions {
     pub masks_secrets: bool,
     /// Whether stdout is a terminal, which must not get an image, or control codes from another server.
     pub to_terminal: bool,
+    /// How a script is run.
+    pub launch: LaunchOptions,
 }
 
 /// How a streamed call went.
@@ -57,7 +59,9 @@ impl Toolbox {
         let secrets = if options.masks_secrets { self.secrets() } else { Arc::new(Secrets::default()) };
         let mut output = Passthrough::new(&secrets, sink);
         let ended = match call.work {
-            Work::Script(script, arguments) => self.executor.stream(&script, arguments, &mut output, cancel).await,
+            Work::Script(script, arguments) => {
+                self.executor.stream(&script, arguments, options.launch, &mut output, cancel).await
+            }
             work => {
                 let reply = Box::pin(self.perform(work, Observer { cancel, progress: None })).await.into_raw_reply();
                 let written = cancel.run_until_cancelled(write_reply(reply, options, &mut output)).await;

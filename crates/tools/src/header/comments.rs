@@ -9,6 +9,7 @@ use super::Fragment;
 pub(super) enum Tag {
     Description,
     Param,
+    Rest,
     Readonly,
     Destructive,
     Timeout,
@@ -19,11 +20,12 @@ pub(super) enum Tag {
     Imported,
 }
 
-pub(super) const TAGS: [(&str, Tag); 12] = [
+pub(super) const TAGS: [(&str, Tag); 13] = [
     ("description", Tag::Description),
     ("desc", Tag::Description),
     ("param", Tag::Param),
     ("arg", Tag::Param),
+    ("rest", Tag::Rest),
     ("readonly", Tag::Readonly),
     ("destructive", Tag::Destructive),
     ("timeout", Tag::Timeout),

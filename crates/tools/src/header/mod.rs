@@ -34,6 +34,8 @@ pub struct Header {
     pub description: String,
     /// Its parameters, in the order written.
     pub params: Vec<Param>,
+    /// The name of the parameter that `@rest` declares, whose strings are also the script's `"$@"`.
+    pub rest: Option<String>,
     /// `@readonly`: the repository's claim, which counts only once trusted.
     pub readonly: bool,
     /// `@destructive`, or something that was probably meant as that.
@@ -70,6 +72,11 @@ impl Header {
             schema.insert("required".into(), required.into());
         }
         schema
+    }
+
+    /// The parameter that `@rest` declares.
+    pub fn rest_param(&self) -> Option<&Param> {
+        self.params.iter().find(|param| Some(&param.name) == self.rest.as_ref())
     }
 
     /// Whether a shell runs the script, as one does when there is no `#!` line.

@@ -43,8 +43,16 @@ impl Param {
         schema
     }
 
-    /// Reads `[*]NAME TYPE TEXT`. An error keeps the file from being a tool.
-    pub(super) fn parse(line: Fragment<'_>, remarks: &mut Vec<Problem>) -> Result<Self, Problem> {
+    /// Reads the `[*]NAME TEXT` of `@rest`.
+    pub(super) fn parse_rest(line: Fragment<'_>) -> Result<Self, Problem> {
+        let (param, _, text) = Self::parse_name(line)?;
+        // People write the type out of habit, as they do after `@param`.
+        let description = text.text.strip_prefix("string[]").unwrap_or(text.text).trim().to_owned();
+        Ok(Self { value_type: ValueType::Array(Some(Scalar::String)), description, ..param })
+    }
+
+    /// A string parameter from `[*]NAME TEXT`, with its name and its text.
+    fn parse_name(line: Fragment<'_>) -> Result<(Self, Fragment<'_>, Fragment<'_>), Problem> {
         let (word, rest) = line.split_word();
         let (required, name) = word.strip_star();
         let allowed = |c: char| c.is_ascii_alphanumeric() || "_.-".contains(c);
@@ -52,7 +60,7 @@ impl Param {
             let fix = "use 1 to 64 letters, digits, `_`, `.` and `-`, with a `*` in front if it is required";
             return Err(Problem::error(format!("`{}` is not a parameter name", word.text), fix).at(word.span()));
         }
-        let mut param = Self {
+        let param = Self {
             name: name.text.to_owned(),
             required,
             value_type: ValueType::One(Scalar::String),
@@ -60,6 +68,12 @@ impl Param {
             description: rest.text.to_owned(),
             span: name.span(),
         };
+        Ok((param, name, rest))
+    }
+
+    /// Reads `[*]NAME TYPE TEXT`. An error keeps the file from being a tool.
+    pub(super) fn parse(line: Fragment<'_>, remarks: &mut Vec<Problem>) -> Result<Self, Problem> {
+        let (mut param, name, rest) = Self::parse_name(line)?;
         let type_word = type_word(rest);
         let Some(value_type) = ValueType::parse(type_word.text) else {
             remarks.push(untyped(name, type_word));
@@ -71,7 +85,7 @@ impl Param {
             let (written, after) = split_default(text.keep(after_sign))?;
             param.default = Some(param.read_default(written)?);
             text = after;
-            if required {
+            if param.required {
                 param.default = None;
                 let message = format!("`{}` is required, so its default is never used", param.name);
                 remarks.push(Problem::warning(message, "remove the `*` or the default").at(written.span()));

@@ -127,7 +127,11 @@ impl Parser {
                 let problem = Problem::error(format!("`{}` needs a value", word.text), "add one, or remove the line");
                 self.parsed.remarks.push(problem.at(word.span()));
             }
-            Tag::Param => self.read_param(value),
+            Tag::Param => {
+                let param = Param::parse(value, &mut self.parsed.remarks);
+                self.add_param(param, value);
+            }
+            Tag::Rest => self.read_rest(word, value),
             Tag::Timeout => self.read_timeout(value),
             Tag::Env | Tag::Secret => self.read_variables(value, tag == Tag::Secret),
             Tag::Replaces => header.replaces.push(Replaces { pattern: value.text.to_owned(), span: value.span() }),
@@ -144,7 +148,7 @@ impl Parser {
 
     /// Each tag needs a line of its own, so one at the end of another's line is reported.
     fn read_trailing_tags(&mut self, tag: Tag, value: Fragment<'_>) {
-        let is_prose = matches!(tag, Tag::Description | Tag::Param);
+        let is_prose = matches!(tag, Tag::Description | Tag::Param | Tag::Rest);
         let (mut word, mut rest) = value.split_word();
         while !word.text.is_empty() {
             let could_be_tag =
@@ -188,8 +192,18 @@ impl Parser {
         text.push_str(more);
     }
 
-    fn read_param(&mut self, value: Fragment<'_>) {
-        match Param::parse(value, &mut self.parsed.remarks) {
+    fn read_rest(&mut self, tag: Fragment<'_>, value: Fragment<'_>) {
+        if self.parsed.header.rest.is_some() {
+            let problem = Problem::error("a tool has only one `@rest`", "make the other a `@param` of type `string[]`");
+            return self.parsed.blockers.push(problem.at(tag.span()));
+        }
+        let param = Param::parse_rest(value);
+        self.parsed.header.rest = param.as_ref().ok().map(|param| param.name.clone());
+        self.add_param(param, value);
+    }
+
+    fn add_param(&mut self, param: Result<Param, Problem>, value: Fragment<'_>) {
+        match param {
             Ok(param) if self.param_variables.insert(param.variable()) => {
                 self.parsed.header.params.push(param);
                 self.open = Open::Param;

@@ -18,16 +18,16 @@ const WATCHDOG_AFTER: Duration = Duration::from_millis(100);
 
 pub(super) struct Child {
     group: Group,
-    timeout: Duration,
+    timeout: Option<Duration>,
     _feeder: Option<AbortOnDropHandle<io::Result<()>>>,
 }
 
 impl Child {
     /// Starts the job, and returns it with its stdout and stderr.
     pub(super) async fn start(job: Job, spawner: &Spawner) -> io::Result<(Self, [Receiver; 2])> {
-        let Job { command, stdin: input, timeout } = job;
+        let Job { command, stdin: input, timeout, merges_stderr } = job;
         let whole_input = (input.len() <= SURE_PIPE_CAPACITY).then_some(input.as_slice());
-        let Started { group, stdin, outputs } = spawner.start(&command, whole_input).await?;
+        let Started { group, stdin, outputs } = spawner.start(&command, whole_input, merges_stderr).await?;
         // Its outcome does not matter: a script need not read its input.
         let feeder =
             stdin.map(|mut stdin| AbortOnDropHandle::new(tokio::spawn(async move { stdin.write_all(&input).await })));
@@ -50,9 +50,15 @@ impl Child {
                 return ending;
             }
             () = stop.cancelled() => Ending::Cancelled,
-            () = sleep_until(started + self.timeout) => Ending::TimedOut(self.timeout),
+            Some(limit) = expiry(started, self.timeout) => Ending::TimedOut(limit),
         };
         self.group.end().await;
         ending
     }
+}
+
+/// Waits out the `limit`, if there is one.
+async fn expiry(started: Instant, limit: Option<Duration>) -> Option<Duration> {
+    sleep_until(started + limit?).await;
+    limit
 }

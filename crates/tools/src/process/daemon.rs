@@ -19,7 +19,7 @@ pub struct Daemon(Group);
 impl Daemon {
     /// Starts `command`, and returns it with its stdin, stdout and stderr.
     pub async fn start(command: &Command, spawner: &Spawner) -> io::Result<(Self, Sender, [Receiver; 2])> {
-        let Started { mut group, stdin, outputs } = spawner.start(command, None).await?;
+        let Started { mut group, stdin, outputs } = spawner.start(command, None, false).await?;
         group.arm_watchdog();
         Ok((Self(group), stdin.ok_or(io::ErrorKind::BrokenPipe)?, outputs))
     }

@@ -101,8 +101,10 @@ pub struct Job {
     pub command: Command,
     /// All that it reads on stdin.
     pub stdin: Vec<u8>,
-    /// How long it may take.
-    pub timeout: Duration,
+    /// How long it may take, if there is a limit.
+    pub timeout: Option<Duration>,
+    /// Whether its stderr goes into its stdout.
+    pub merges_stderr: bool,
 }
 
 /// Why a process has no [`Ending`].

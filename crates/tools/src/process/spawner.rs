@@ -32,9 +32,15 @@ impl Spawner {
     }
 
     /// `whole_input`, of at most [`SURE_PIPE_CAPACITY`] bytes, is written at once.
-    pub(super) async fn start(&self, command: &Command, whole_input: Option<&[u8]>) -> io::Result<Started> {
+    pub(super) async fn start(
+        &self,
+        command: &Command,
+        whole_input: Option<&[u8]>,
+        merges_stderr: bool,
+    ) -> io::Result<Started> {
         let ((stdin, mut writer), stdout, stderr) = (io::pipe()?, output_pipe()?, output_pipe()?);
-        let group = Group::start(command, &self.inherited, [stdin.as_fd(), stdout.1.as_fd(), stderr.1.as_fd()]).await?;
+        let errors = if merges_stderr { &stdout.1 } else { &stderr.1 };
+        let group = Group::start(command, &self.inherited, [stdin.as_fd(), stdout.1.as_fd(), errors.as_fd()]).await?;
         let sender = if let Some(input) = whole_input {
             writer.write_all(input)?;
             drop(writer);

@@ -12,7 +12,7 @@ use serde_json::{Map, Value};
 use toolbang_toolbox::{Caller, Decision, Permit, Question, Refusal, StreamOptions, Streamed, Tool, Toolbox};
 use toolbang_tools::output::Masking;
 use toolbang_tools::process::Ending;
-use toolbang_tools::{Header, MAX_ARGUMENT_BYTES, Workspace, masks_in, text};
+use toolbang_tools::{Header, LaunchOptions, MAX_ARGUMENT_BYTES, Workspace, masks_in, text};
 
 use self::output::StandardStreams;
 use crate::runtime::{self, status_for_signal};
@@ -36,7 +36,7 @@ pub(crate) struct Args {
     /// Run a destructive tool without asking
     #[arg(long, short)]
     yes: bool,
-    /// The tool, then its parameters as --param value
+    /// The tool, then its parameters as --param value. Other words, and all after `--`, go to its @rest
     #[arg(value_name = "NAME", required = true, trailing_var_arg = true)]
     words: Vec<String>,
 }
@@ -65,7 +65,13 @@ async fn call(args: &Args, toolbox: &Toolbox) -> anyhow::Result<u8> {
         Decision::Question(question) => ask(question, toolbox)?,
         Decision::Refusal(refusal) => return Err(refusal.into()),
     };
-    stream(permit, toolbox, !args.raw).await
+    // With `--` the call stands in for a raw command, which would have no timeout either.
+    let launch = LaunchOptions {
+        has_default_timeout: !words.iter().any(|word| word == "--"),
+        merges_stderr: StandardStreams::are_one(),
+    };
+    stream(permit, toolbox, StreamOptions { masks_secrets: !args.raw, to_terminal: io::stdout().is_terminal(), launch })
+        .await
 }
 
 /// Taps are synced only for a name that is missing, so a local tool never waits for one.
@@ -129,10 +135,9 @@ fn ask(question: Question, toolbox: &Toolbox) -> anyhow::Result<Permit> {
 }
 
 /// Runs the tool, and gives the status to exit with.
-async fn stream(permit: Permit, toolbox: &Toolbox, masks_secrets: bool) -> anyhow::Result<u8> {
+async fn stream(permit: Permit, toolbox: &Toolbox, options: StreamOptions) -> anyhow::Result<u8> {
     // Until here, a signal ends us at once, which is right because nothing has started.
     let (stop, signal) = runtime::stop_on_signal()?;
-    let options = StreamOptions { masks_secrets, to_terminal: io::stdout().is_terminal() };
     let Streamed { ending, masking } = toolbox.stream(permit, options, &mut StandardStreams, &stop).await?;
     match &masking {
         Masking::Unchanged => {}

@@ -13,6 +13,14 @@ const SMALL_WRITE: usize = 512;
 /// Our stdout and stderr.
 pub(super) struct StandardStreams;
 
+impl StandardStreams {
+    /// Whether both lead to one place, as after `2>&1`. The order of their lines then matters.
+    pub(super) fn are_one() -> bool {
+        let identity = |stream| rustix::fs::fstat(stream).ok().map(|stat| (stat.st_dev, stat.st_ino));
+        identity(stdout()).is_some_and(|out| identity(stderr()) == Some(out))
+    }
+}
+
 impl Sink for StandardStreams {
     /// A write that may block goes to another thread, so that a stalled reader cannot hold up Ctrl-C or the timeout.
     async fn write(&mut self, stream: Stream, bytes: &[u8]) -> io::Result<()> {
