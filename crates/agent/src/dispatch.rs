@@ -35,7 +35,7 @@ pub(crate) struct Dispatcher<'a> {
 /// A model's call, and what it has come to.
 struct Job<'a> {
     call: &'a ToolCall,
-    /// The call as it will run, which is what the person approves: past any runner, and with defaults filled in.
+    /// The call as it will run, which is what the person approves: past any runner or rewrite, and with defaults filled in.
     exact: Option<ToolCall>,
     source: String,
     kind: Kind,
@@ -119,7 +119,10 @@ impl<'a> Dispatcher<'a> {
             (Some(text), _) => Err(PrepareError::Malformed(abbreviate(text, 200).into_owned())),
             (None, Some(builtin)) => {
                 let prepared = builtin.prepare(call.arguments.clone(), self.toolbox, &self.allowances).await;
-                prepared.map(|prepared| job(prepared, if builtin.only_reads() { Kind::Reads } else { Kind::Alone }))
+                prepared.map(|prepared| Job {
+                    exact: prepared.rewrite.as_ref().map(|rewrite| with_command(call, &rewrite.line)),
+                    ..job(prepared, if builtin.only_reads() { Kind::Reads } else { Kind::Alone })
+                })
             }
             (None, None) => self.prepare_from_catalog(call).await,
         };
@@ -174,6 +177,12 @@ impl<'a> Dispatcher<'a> {
     }
 }
 
+fn with_command(call: &ToolCall, line: &str) -> ToolCall {
+    let mut call = call.clone();
+    call.arguments.insert("command".to_owned(), line.into());
+    call
+}
+
 /// Runs a job that has been approved. Gives the result, and the names of the tools that the call found.
 async fn run(
     job: Job<'_>,
@@ -181,7 +190,7 @@ async fn run(
     frontend: &impl Frontend,
     cancel: &CancellationToken,
 ) -> (CallResult, Vec<String>) {
-    let Job { call, source, prepared: Prepared { work, diff, .. }, .. } = job;
+    let Job { call, source, prepared: Prepared { work, diff, rewrite, .. }, .. } = job;
     let view = CallView { call, source: &source, diff: diff.as_deref() };
     frontend.report(Event::Called(view));
     let progress = |news: Progress| frontend.report(Event::Progress { id: &call.id, line: &news.line });
@@ -196,7 +205,10 @@ async fn run(
         Answer::Found(matches) => matches.tools.iter().map(|(tool, _)| tool.name().to_owned()).collect(),
         _ => Vec::new(),
     };
-    let reply = answer.into_reply(toolbox);
+    let mut reply = answer.into_reply(toolbox);
+    if let Some(rewrite) = rewrite {
+        reply.text = format!("{}\n{}", rewrite.note, reply.text);
+    }
     let output = Output::from(reply);
     frontend.report(Event::Finished(view, &output));
     (CallResult { id: call.id.clone(), output }, found)

@@ -1,5 +1,6 @@
 //! What a model's call comes to once it has been checked, and before anything is asked or run.
 
+use toolbang_guard::Rewrite;
 use toolbang_toolbox::{Decision, Permit, Question, Refusal};
 use toolbang_tools::skills::SkillError;
 use toolbang_tools::{ArgumentError, Reply};
@@ -14,6 +15,8 @@ pub(crate) struct Prepared {
     pub approvals: Vec<Approval>,
     /// What it would change in a file.
     pub diff: Option<String>,
+    /// The line that runs in place of the model's, if the guard has corrected that.
+    pub rewrite: Option<Rewrite>,
 }
 
 /// What running a call will do.
@@ -47,7 +50,7 @@ pub(crate) enum PrepareError {
 impl Prepared {
     /// Work that needs no approval.
     pub(crate) fn unasked(work: Work) -> Self {
-        Self { work, approvals: Vec::new(), diff: None }
+        Self { work, approvals: Vec::new(), diff: None, rewrite: None }
     }
 
     /// Follows the toolbox's decision. `approval` words its question for the person.
@@ -55,7 +58,7 @@ impl Prepared {
         match decision {
             Decision::Permit(permit) => Ok(Self::unasked(Work::Permitted(permit))),
             Decision::Question(question) => {
-                Ok(Self { approvals: vec![approval(&question)], work: Work::Asked(question), diff: None })
+                Ok(Self { approvals: vec![approval(&question)], ..Self::unasked(Work::Asked(question)) })
             }
             Decision::Refusal(refusal) => Err(refusal),
         }

@@ -1,4 +1,4 @@
-//! The four rules, applied to every command of a line.
+//! The rules, applied to every command of a line.
 
 use std::sync::Arc;
 
@@ -9,8 +9,9 @@ use toolbang_tools::Workspace;
 use crate::drift::{self, SeenCommand};
 use crate::packages::wrong_manager;
 use crate::projects::{Projects, workspace_at};
-use crate::redirect::Replacement;
-use crate::{GuardSettings, Judgement, PhantomFinder, Rule, Stop, redirect, side_door};
+use crate::redirect::Redirect;
+use crate::rewrite::Edit;
+use crate::{CalledTool, GuardSettings, Judgement, PhantomFinder, Rewrite, Rule, Stop, side_door};
 
 /// Judges command lines that start in one folder.
 ///
@@ -32,29 +33,59 @@ impl Guard {
 
     /// Judges a command line as Bash would read it.
     pub fn judge(&self, line: &str) -> Judgement {
+        let commands = self.read(line);
+        let (mut judgement, stopped) = self.apply_rules(&commands);
+        if let Some((rewrite, calls)) = self.rewrite(line, &stopped, &judgement.stops) {
+            (judgement.rewrite, judgement.calls) = (Some(rewrite), calls);
+        }
+        judgement
+    }
+
+    fn read(&self, line: &str) -> CommandLine {
         let workspace = self.projects.home.workspace();
-        let line = CommandLine::read(line, &workspace.cwd, Some(&workspace.dirs.home));
+        CommandLine::read(line, &workspace.cwd, Some(&workspace.dirs.home))
+    }
+
+    /// The line with the edits of all `stops`, each of which is about one of the `stopped` commands, and what it calls.
+    ///
+    /// The new line is judged too, and must pass. So a rewrite gives the model nothing that it could not have typed.
+    fn rewrite(&self, line: &str, stopped: &[&Invocation], stops: &[Stop]) -> Option<(Rewrite, Vec<CalledTool>)> {
+        let corrections: Vec<(&Invocation, &[Edit])> =
+            stopped.iter().copied().zip(stops.iter().map(|stop| &*stop.edits)).collect();
+        let is_certain = |(invocation, edits): &(&Invocation, &[Edit])| !edits.is_empty() && !invocation.is_nested;
+        if stops.is_empty() || !self.settings.rewrites() || !corrections.iter().all(is_certain) {
+            return None;
+        }
+        let rewrite = Rewrite::new(line, &corrections)?;
+        let (judged, _) = self.apply_rules(&self.read(&rewrite.line));
+        (judged.complete && judged.stops.is_empty()).then_some((rewrite, judged.calls))
+    }
+
+    /// Also gives the command that each stop is about.
+    fn apply_rules<'l>(&self, line: &'l CommandLine) -> (Judgement, Vec<&'l Invocation>) {
         let mut judgement = Judgement { complete: line.complete, ..Judgement::default() };
+        let mut stopped = Vec::new();
         let mut is_held_back = false;
         for invocation in &line.invocations {
             let own = side_door::inspect(invocation, &self.projects);
             // A tool that replaces its own script's name would otherwise be sent to itself.
-            let replacement = redirect::replacement(invocation, &self.projects)
+            let redirect = Redirect::find(invocation, &self.projects)
                 .filter(|_| own.call.is_none() && self.settings.applies(Rule::Redirect, invocation));
-            let mut stops: Vec<Stop> = replacement.iter().map(|replacement| self.redirect(replacement)).collect();
+            let mut stops: Vec<Stop> = redirect.iter().map(|it| it.stop(line, &self.projects.home)).collect();
             stops.extend(self.package_manager(invocation).filter(|_| stops.is_empty()));
             stops.extend(self.phantoms(invocation));
             stops.extend(own.stops.into_iter().filter(|_| self.settings.applies(Rule::SideDoor, invocation)));
             // A command that a stopped launcher would have run never ran, so it must not be logged as a habit.
             if own.call.is_none() && !(is_held_back && stops.is_empty()) {
-                let spelling = replacement.as_ref().map_or(invocation, |replacement| &replacement.spelling);
+                let spelling = redirect.as_ref().map_or(invocation, |redirect| &redirect.spelling);
                 judgement.seen.extend(SeenCommand::of(spelling, stops.first()));
             }
             is_held_back = invocation.wraps && !stops.is_empty();
             judgement.calls.extend(own.call);
+            stopped.extend(stops.iter().map(|_| invocation));
             judgement.stops.extend(stops);
         }
-        judgement
+        (judgement, stopped)
     }
 
     /// Notes a judgement in the log that `drift` reads: programs and subcommands, never arguments.
@@ -62,17 +93,6 @@ impl Guard {
         if self.settings.keeps_log() {
             drift::record(self.projects.home.workspace(), judgement);
         }
-    }
-
-    fn redirect(&self, Replacement { tool, spelling: invocation }: &Replacement) -> Stop {
-        let command = invocation.label();
-        let reason = if invocation.raw {
-            format!("This runs `{command}` raw, though the repository has the tool `{}` for it.", tool.name)
-        } else {
-            let advice = redirect::advice(tool, self.projects.home.workspace());
-            format!("This repository has a tool for `{command}`. {advice} {}", way_out("the tool cannot do the job"))
-        };
-        Stop { rule: Rule::Redirect, denies: !invocation.raw, reason, tool: Some(tool.name.clone()), edits: Vec::new() }
     }
 
     fn package_manager(&self, invocation: &Invocation) -> Option<Stop> {
@@ -106,6 +126,6 @@ impl Guard {
     }
 }
 
-fn way_out(condition: &str) -> String {
+pub(crate) fn way_out(condition: &str) -> String {
     format!("If {condition}, prefix the command with {RAW_VARIABLE}=1 to put it to the person.")
 }

@@ -6,7 +6,7 @@
 
 use std::collections::BTreeSet;
 
-use toolbang_shell::{Argument, Arguments, Invocation, program_name, takes_value};
+use toolbang_shell::{Argument, Arguments, Invocation, Word, program_name, takes_value};
 
 /// Matching keeps one bit for each word, and one for the end.
 const MAX_WORDS: usize = 32;
@@ -97,6 +97,38 @@ impl Pattern {
             && (all_hold(&self.parts, &arguments) || all_hold(&self.with_option_values(), &arguments))
     }
 
+    /// Whether it spells out one command, with no wildcard.
+    pub(crate) fn is_literal(&self) -> bool {
+        self.parts.iter().all(|part| match part {
+            Part::Operand(word) | Part::Present(word) => !has_wildcard(word),
+            Part::Absent(_) => true,
+            Part::Skip => false,
+        })
+    }
+
+    /// How many words it asks for after the program.
+    pub(crate) fn word_count(&self) -> usize {
+        self.wanted_words().count()
+    }
+
+    /// The words of a matching `invocation` that the pattern asks for, perhaps without those that a wildcard matched.
+    pub(crate) fn words_taken<'w>(&self, invocation: &'w Invocation, with_wildcards: bool) -> Vec<&'w Word> {
+        let mut taken: Vec<&Word> = Vec::new();
+        for wanted in self.wanted_words().filter(|wanted| with_wildcards || !has_wildcard(wanted)) {
+            let is_free = |word: &&Word| !taken.iter().any(|it| std::ptr::eq(*it, *word));
+            let word = invocation.args.iter().filter(is_free).find(|word| glob(wanted, &word.text));
+            taken.extend(word);
+        }
+        taken
+    }
+
+    fn wanted_words(&self) -> impl Iterator<Item = &str> {
+        self.parts.iter().filter_map(|part| match part {
+            Part::Operand(word) | Part::Present(word) => Some(word.as_str()),
+            Part::Absent(_) | Part::Skip => None,
+        })
+    }
+
     /// The reading in which `pytest` is the value of `-m` in `python -m pytest`.
     fn with_option_values(&self) -> Vec<Part> {
         let mut parts = Vec::new();
@@ -185,6 +217,10 @@ fn operands_match(parts: &[&Part], arguments: &Arguments<'_>) -> bool {
         }
     }
     readings.iter().all(|&state| state == done)
+}
+
+fn has_wildcard(word: &str) -> bool {
+    word.contains(['*', '?', '['])
 }
 
 /// `*` is any text, slashes included; `?` is one character; `[a-z]` is one of a set.

@@ -1,4 +1,4 @@
-//! The `[guard]` section. All of it loosens, so it counts only in the user's file or a trusted one.
+//! The `[guard]` section. What loosens counts only in the user's file or a trusted one.
 
 use std::collections::HashMap;
 
@@ -18,13 +18,17 @@ pub struct GuardSettings {
     off: Vec<Rule>,
     except: HashMap<Rule, Vec<Pattern>>,
     log: Option<bool>,
+    rewrite: Option<bool>,
 }
 
 impl GuardSettings {
     /// Merges the files that count. A fault is an error in any file, trusted or not.
     pub fn load(settings: &Settings) -> Result<Self, Box<Diagnostic>> {
         let mut merged = Self::default();
-        for section in settings.section::<Self>("guard")?.into_iter().filter(|section| section.file.trusted) {
+        let sections = settings.section::<Self>("guard")?;
+        // A denial is stricter than a rewrite, so any file may ask for that.
+        merged.rewrite = Some(sections.iter().all(|section| section.value.rewrites()));
+        for section in sections.into_iter().filter(|section| section.file.trusted) {
             merged.packages.extend(section.value.packages);
             merged.off.extend(section.value.off);
             for (rule, patterns) in section.value.except {
@@ -50,6 +54,10 @@ impl GuardSettings {
 
     pub(crate) fn applies(&self, rule: Rule, invocation: &Invocation) -> bool {
         self.has(rule) && !self.except.get(&rule).into_iter().flatten().any(|pattern| pattern.matches(invocation))
+    }
+
+    pub(crate) fn rewrites(&self) -> bool {
+        self.rewrite != Some(false)
     }
 
     pub(crate) fn keeps_log(&self) -> bool {

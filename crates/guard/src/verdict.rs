@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use toolbang_toolbox::Tool;
 
 use crate::drift::SeenCommand;
-use crate::rewrite::Edit;
+use crate::rewrite::{Edit, Rewrite};
 
 /// One of the guard's rules, named as in settings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -27,6 +27,8 @@ pub enum Verdict {
     Pass,
     /// The person should decide, for this reason.
     Ask(String),
+    /// Another line runs in its place. The client decides on that one as if the model had typed it.
+    Rewrite(Rewrite),
     /// It must not run. The reason tells the model its next move.
     Deny(String),
 }
@@ -66,7 +68,10 @@ pub struct CalledTool {
 pub struct Judgement {
     /// The objections, in the order of the commands.
     pub stops: Vec<Stop>,
-    /// The tools that it would run, whatever the settings say.
+    /// The line with every denied command put right, where all of those are certain. A caller that cannot rewrite
+    /// takes this out, and then gets the denial.
+    pub rewrite: Option<Rewrite>,
+    /// The tools that it would run, after any rewrite and whatever the settings say.
     pub calls: Vec<CalledTool>,
     /// False when part of the line was too long, too deep or not valid shell, and so went unjudged.
     pub complete: bool,
@@ -79,6 +84,9 @@ impl Judgement {
 
     /// The one answer: any denial outweighs every question.
     pub fn verdict(&self) -> Verdict {
+        if let Some(rewrite) = &self.rewrite {
+            return Verdict::Rewrite(rewrite.clone());
+        }
         let denies = self.stops.iter().any(|stop| stop.denies);
         let mut reasons: Vec<&str> = Vec::new();
         let mut weighty = self.stops.iter().filter(|stop| stop.denies == denies);

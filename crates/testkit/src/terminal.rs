@@ -83,7 +83,10 @@ impl Terminal {
     /// Waits for the exit status, which is -1 after a signal.
     #[track_caller]
     pub fn wait(&mut self) -> i32 {
-        eventually("the program exits", || self.child.try_wait().unwrap()).code().unwrap_or(-1)
+        let status = eventually("the program exits", || self.child.try_wait().unwrap());
+        // The reading thread lets go of the screen once it has taken in the last output.
+        eventually("the terminal closes", || (Arc::strong_count(&self.screen) == 1).then_some(()));
+        status.code().unwrap_or(-1)
     }
 }
 

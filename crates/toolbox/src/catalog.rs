@@ -94,9 +94,7 @@ impl Catalog {
 
     /// What a model is shown, sorted by name: every tool, or else the pinned ones, `search_tools` and the runners.
     pub fn listed(&self) -> Vec<Definition> {
-        let is_shown =
-            |tool: &Tool| !self.is_searched() || tool.is_pinned() || self.pinned.iter().any(|name| name == tool.name());
-        let shown = self.tools.iter().filter(|(tool, _)| is_shown(tool));
+        let shown = self.tools.iter().filter(|(tool, _)| self.is_listed(tool));
         let mut listed: Vec<Definition> = shown.map(|(tool, permission)| tool.definition(permission.class())).collect();
         if self.is_searched() {
             let present: BTreeSet<Class> = self.tools.iter().map(|(_, permission)| permission.class()).collect();
@@ -106,6 +104,16 @@ impl Catalog {
             listed.sort_by(|a, b| a.name.cmp(&b.name));
         }
         listed
+    }
+
+    /// The runner through which a model must call the tool of this `name`, if that is behind search.
+    pub fn runner_for_unlisted(&self, name: &str) -> Option<&'static str> {
+        let (_, permission) = self.get(name).filter(|(tool, _)| !self.is_listed(tool))?;
+        Some(builtin::runner_for(permission.class()))
+    }
+
+    fn is_listed(&self, tool: &Tool) -> bool {
+        !self.is_searched() || tool.is_pinned() || self.pinned.iter().any(|name| name == tool.name())
     }
 
     /// The declared servers, trusted or not.

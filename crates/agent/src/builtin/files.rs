@@ -60,7 +60,7 @@ pub(super) fn prepare_view(given: &Given, toolbox: &Toolbox, allowances: &Allowa
     });
     let action =
         FileAction::View { path: place.path, offset: given.count("offset").unwrap_or(1), limit: given.count("limit") };
-    Ok(Prepared { work: Work::File(action), approvals: Vec::from_iter(approval), diff: None })
+    Ok(Prepared { approvals: Vec::from_iter(approval), ..Prepared::unasked(Work::File(action)) })
 }
 
 pub(super) fn prepare_change(
@@ -97,7 +97,12 @@ pub(super) fn prepare_change(
         // Even whether a text occurs in such a file is told only with permission.
         Err(cause) => (Work::Tell(Reply::failure(unchanged(cause))), None),
     };
-    Ok(Prepared { work, approvals: Vec::from_iter(approval_to_change(tool, &place, toolbox, allowances)), diff })
+    Ok(Prepared {
+        work,
+        approvals: Vec::from_iter(approval_to_change(tool, &place, toolbox, allowances)),
+        diff,
+        rewrite: None,
+    })
 }
 
 /// Outside the repository, a change can do anything that a command can. So there only `--allow all` covers it.

@@ -17,12 +17,13 @@ pub(super) async fn prepare(
     toolbox: &Toolbox,
     allowances: &Allowances,
 ) -> Result<Prepared, PrepareError> {
-    let line = given.text("command").to_owned();
-    let mut judgement = judge(&line, toolbox);
+    let mut judgement = judge(given.text("command"), toolbox);
+    let rewrite = judgement.rewrite.clone();
+    let line = rewrite.as_ref().map_or(given.text("command"), |rewrite| &rewrite.line).to_owned();
     // The tools that the line calls are asked about below, where `--allow` can name them.
     judgement.stops.retain(|stop| stop.rule != Rule::SideDoor || stop.tool.is_none());
     let mut approvals = match judgement.verdict() {
-        Verdict::Pass => Vec::new(),
+        Verdict::Pass | Verdict::Rewrite(_) => Vec::new(),
         Verdict::Ask(reason) => vec![Approval { allow_word: None, reason: Some(reason), always: None }],
         Verdict::Deny(reason) => return Err(PrepareError::DeniedByGuard(reason)),
     };
@@ -51,7 +52,7 @@ pub(super) async fn prepare(
         Approval::new(question.call().name(), question.permission(), Some(Always::UntilExit(UntilExit::Command(line))))
     })?;
     prepared.approvals.extend(approvals);
-    Ok(prepared)
+    Ok(Prepared { rewrite, ..prepared })
 }
 
 fn judge(command: &str, toolbox: &Toolbox) -> Judgement {

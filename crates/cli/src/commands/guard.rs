@@ -1,12 +1,13 @@
 //! `toolbang guard`: a client's hook. It exits with 0 whatever happens, as some clients block on any other status.
 
 use std::fs::File;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, BufRead, IsTerminal, Read, Write};
 use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use anyhow::Context;
+use serde::Deserialize;
+use serde_json::value::RawValue;
 use toolbang_clients::Hook;
 use toolbang_guard::{Guard, Verdict};
 use toolbang_tools::{Environment, Workspace, text};
@@ -42,12 +43,20 @@ pub(crate) fn run(args: &Args, root: Option<&Path>, environment: Environment) ->
 }
 
 fn answer(cwd: &Path, environment: Environment) -> anyhow::Result<()> {
-    let payload = text::read_to_end(io::stdin(), MAX_PAYLOAD_BYTES).context("cannot read the hook's payload")?;
+    let Some(payload) = first_json_value(io::stdin().lock()) else { return Ok(()) };
     let hook = Hook { cwd, environment, has_terminal: &|| File::open("/dev/tty").is_ok() };
-    if let Some(answer) = runtime::block_on(async { Ok(hook.answer(&payload).await) })? {
+    if let Some(answer) = runtime::block_on(async { Ok(hook.answer(payload.get()).await) })? {
         io::stdout().write_all(format!("{answer}\n").as_bytes())?;
     }
     Ok(())
+}
+
+/// Some clients leave stdin open after the payload, so reading to its end would wait for ever.
+fn first_json_value(mut input: impl BufRead) -> Option<Box<RawValue>> {
+    let start = input.fill_buf().ok()?;
+    let bom_length = start.len() - text::without_bom(start).len();
+    input.consume(bom_length);
+    Box::deserialize(&mut serde_json::Deserializer::from_reader(input.take(MAX_PAYLOAD_BYTES))).ok()
 }
 
 fn show(line: &str, cwd: &Path, environment: Environment) -> anyhow::Result<()> {
@@ -55,6 +64,7 @@ fn show(line: &str, cwd: &Path, environment: Environment) -> anyhow::Result<()> 
     let (style, word, reason) = match judgement.verdict() {
         Verdict::Pass if judgement.complete => (GREEN, "pass", "No rule objects.".to_owned()),
         Verdict::Pass => (GREEN, "pass", "Part of the line could not be read as Bash, and went unjudged.".to_owned()),
+        Verdict::Rewrite(rewrite) => (YELLOW, "rewrite", rewrite.line),
         Verdict::Ask(reason) => (YELLOW, "ask", reason),
         Verdict::Deny(reason) => (RED, "deny", reason),
     };

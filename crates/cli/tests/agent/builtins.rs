@@ -176,3 +176,15 @@ fn a_mask_is_not_written_into_another_file() {
     told[..2].iter().for_each(|said| assert_has(said, &["was not changed", "only stands for a secret"]));
     assert_eq!((repo.has("new.txt"), repo.read("old.txt").as_str(), repo.has("docs.txt")), (false, "key=none\n", true));
 }
+
+#[test]
+fn a_corrected_command_runs_in_the_same_turn_with_the_permission_of_its_call() {
+    let mut repo = repo!();
+    repo.tool("test", &["@rest args Files", "@replaces npm test"], r#"printf '<%s>' "$@""#);
+    let typed = || [call("shell", json!({"command": "F='a b'; npm test -- \"$F\" -t x | tr x y"}))];
+    let told_then = told(&mut repo, &["--allow", "shell,test"], typed());
+    assert_has(&told_then[0], &["`toolbang call test -- \"$F\" -t x` ran", "\n<a b><-t><y>"]);
+    let told_then = told(&mut repo, &["--allow", "shell"], typed());
+    assert_has(&told_then[0], &["Not run", "--allow test"]);
+    assert!(!told_then[0].contains(" ran"));
+}

@@ -1,3 +1,6 @@
+use std::io::Write;
+use std::process::Stdio;
+
 use serde_json::{Value, json};
 use toolbang_testkit::{Outcome, Repo, Terminal, assert_has};
 
@@ -52,7 +55,8 @@ fn dialects(repo: &Repo, command: &str) -> Vec<(Value, [&'static str; 2], bool)>
 #[test]
 fn each_client_is_answered_in_kind_wherever_its_hook_starts() {
     let mut repo = project();
-    let (redirected, asked, plain) = (dialects(&repo, "npm test"), dialects(&repo, DESTRUCTIVE), dialects(&repo, "ls"));
+    let (redirected, asked, plain) =
+        (dialects(&repo, "npm test -- a.ts"), dialects(&repo, DESTRUCTIVE), dialects(&repo, "ls"));
     repo.cwd = repo.home.clone();
     for (payload, [decision, reason], _) in redirected {
         let answer = answer(&repo, &payload);
@@ -121,13 +125,52 @@ fn the_users_settings_turn_a_rule_off_and_faulty_ones_leave_it_on() {
     repo.user_settings("[guard]\noff = ['redirect']\n");
     assert_eq!([judge(&repo, "npm test"), judge(&repo, DESTRUCTIVE)], ["pass", "ask"]);
     repo.user_settings("[guard]\noff = ['redirect', 'no-such-rule']\n");
-    assert_eq!(judge(&repo, "npm test"), "deny");
+    assert_eq!(judge(&repo, "npm test -- a.ts"), "deny");
 }
 
 #[test]
 fn a_person_can_try_a_command() {
     let repo = project();
-    assert_has(&repo.run(&["guard", "--try", "npm test"]).success(), &["deny: ", "toolbang call test"]);
+    assert_eq!(repo.run(&["guard", "--try", "npm test | tail"]).success(), "rewrite: toolbang call test -- | tail\n");
+    assert_has(&repo.run(&["guard", "--try", "npm test -- a.ts"]).success(), &["deny: ", "toolbang call test"]);
     assert_eq!(repo.run(&["guard", "--try", "touch made"]).success(), "pass: No rule objects.\n");
     assert!(!repo.has("made"));
+}
+
+#[test]
+fn a_rewrite_keeps_the_rest_of_the_input_and_approves_nothing() {
+    let repo = project();
+    let input = json!({"command": "npm test | tail", "timeout": 5});
+    let corrected = json!({"command": "toolbang call test -- | tail", "timeout": 5});
+    let payload = |event: &str, tool: &str| json!({"hook_event_name": event, "cwd": repo.root, "tool_name": tool, "tool_input": input});
+    let mut opencode = payload("tool.execute.before", "bash");
+    // The plugin that version 0.1.0 wrote does not say this, and would run the raw command.
+    assert_eq!(answer(&repo, &opencode)["decision"], "deny");
+    opencode["can_rewrite"] = true.into();
+    for (payload, at, expected) in [
+        (payload("PreToolUse", "Bash"), "/hookSpecificOutput/updatedInput", &corrected),
+        (payload("PreToolUse", "run_in_terminal"), "/hookSpecificOutput/updatedInput", &corrected),
+        (payload("BeforeTool", "run_shell_command"), "/hookSpecificOutput/tool_input", &corrected),
+        (payload("preToolUse", "Shell"), "/updated_input", &corrected),
+        (opencode, "/command", &corrected["command"]),
+    ] {
+        let answer = answer(&repo, &payload);
+        assert_eq!(answer.pointer(at), Some(expected), "{answer}");
+        assert_has(&answer.to_string(), &["`toolbang call test --` ran"]);
+        assert!(!answer.to_string().contains("allow"), "{answer}");
+    }
+    let cursor = json!({"hook_event_name": "beforeShellExecution", "command": "npm test", "cwd": repo.root});
+    assert_eq!(answer(&repo, &cursor)["permission"], "deny");
+    let words = claude(&repo, "Bash", &json!({"command": ["npm", "test"]}));
+    assert_eq!(crate::decision(&answer(&repo, &words)), "deny");
+}
+
+#[test]
+fn the_answer_comes_though_stdin_stays_open() {
+    let repo = project();
+    let mut hook = repo.command(&["guard"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut stdin = hook.stdin.take().unwrap();
+    write!(stdin, "\u{feff}{}", claude(&repo, "Bash", &json!({"command": DESTRUCTIVE}))).unwrap();
+    toolbang_testkit::eventually("the hook exits", || hook.try_wait().unwrap());
+    assert_has(&String::from_utf8_lossy(&hook.wait_with_output().unwrap().stdout), &["\"ask\""]);
 }

@@ -12,7 +12,7 @@ fn the_report_names_redirects_failures_idle_tools_and_habits() {
     repo.run(&["call", "test"]).success();
     for _ in 0..3 {
         judge(&repo, "cd . && timeout 9 cargo clippy --all | grep warning; git status");
-        judge(&repo, "make lint && npm test");
+        judge(&repo, "make lint && npm test --watch");
     }
     judge(&repo, "terraform plan");
 
@@ -50,7 +50,7 @@ fn no_argument_reaches_the_log() {
 fn the_log_can_be_declined() {
     let repo = project();
     repo.user_settings("[guard]\nlog = false\n");
-    assert_eq!(judge(&repo, "npm test"), "deny");
+    assert_eq!(judge(&repo, "npm test --watch"), "deny");
     assert!(repo.run(&["drift", "--json"]).json()["since"].is_null());
 }
 

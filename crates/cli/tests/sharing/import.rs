@@ -259,7 +259,7 @@ fn a_pnpm_workspace_gets_pnpm_tools_that_replace_npm() {
     assert!(!tags(&repo, "all").iter().any(|tag| tag.starts_with("param")));
     let hook = json!({"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "npm test"}, "cwd": repo.root});
     let verdict = repo.run_with(&["guard"], hook.to_string()).success();
-    assert!(verdict.contains("deny") && verdict.contains("toolbang call test"), "{verdict}");
+    assert!(verdict.contains("updatedInput") && verdict.contains("toolbang call test"), "{verdict}");
 }
 
 #[test]

@@ -8,7 +8,9 @@ use crate::import_runners::importing;
 fn assert_sent(repo: &Repo, tool: Option<&str>, lines: &[&str]) {
     for line in lines {
         let verdict = repo.run(&["guard", "--try", line]).stdout;
-        let named = verdict.split_once("toolbang call ").and_then(|(_, rest)| rest.split(['`', ' ']).next());
+        let named = verdict
+            .split_once("toolbang call ")
+            .and_then(|(_, rest)| rest.split(['`', ' ']).find(|word| *word != "--yes"));
         assert_eq!(named, tool, "{line}: {verdict}");
     }
 }

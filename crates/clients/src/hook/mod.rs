@@ -8,8 +8,8 @@ mod reply;
 use std::path::Path;
 use std::sync::Arc;
 
-use serde_json::{Value, json};
-use toolbang_guard::{Guard, Rule, Verdict};
+use serde_json::{Map, Value, json};
+use toolbang_guard::{Guard, Rewrite, Rule, Verdict};
 use toolbang_toolbox::{Asks, SEARCH, Toolbox};
 use toolbang_tools::{Environment, Workspace};
 
@@ -29,10 +29,12 @@ pub struct Hook<'a> {
 
 impl Hook<'_> {
     /// The JSON to print in answer to `payload`, if any.
-    pub async fn answer(&self, payload: &[u8]) -> Option<Value> {
+    pub async fn answer(&self, payload: &str) -> Option<Value> {
         let Request { dialect, action, cwd } = Request::read(payload)?;
         let reply = match &action {
-            Action::Shell(line) => self.workspace(&cwd).map(|workspace| self.judge_command(&workspace, line, dialect)),
+            Action::Shell { line, input } => {
+                self.workspace(&cwd).map(|workspace| self.judge_command(&workspace, line, input.clone(), dialect))
+            }
             Action::Tool { name, inner } => {
                 // Claude Code's shell wanders, but its server stays where it started.
                 let started_in = self.environment.get("CLAUDE_PROJECT_DIR").filter(|_| dialect == Dialect::Claude);
@@ -63,16 +65,28 @@ impl Hook<'_> {
         }
     }
 
-    fn judge_command(&self, workspace: &Arc<Workspace>, line: &str, dialect: Dialect) -> Reply {
-        // Cursor's own hook sees the same command, and can ask.
-        if dialect == Dialect::CursorAsClaude && Client::Cursor.is_set_up(workspace) {
+    fn judge_command(
+        &self,
+        workspace: &Arc<Workspace>,
+        line: &str,
+        input: Option<Map<String, Value>>,
+        dialect: Dialect,
+    ) -> Reply {
+        let guard = Guard::new(workspace);
+        let mut judgement = guard.judge(line);
+        judgement.rewrite.take_if(|_| input.is_none());
+        // Cursor's own hook sees the same command next. It can ask, but it cannot rewrite.
+        if dialect == Dialect::CursorAsClaude && judgement.rewrite.is_none() && Client::Cursor.is_set_up(workspace) {
             return Reply::Silent;
         }
-        let guard = Guard::new(workspace);
-        let judgement = guard.judge(line);
         guard.record(&judgement);
         match judgement.verdict() {
             Verdict::Pass => Reply::Silent,
+            Verdict::Rewrite(Rewrite { line, note }) => {
+                let mut input = input.unwrap_or_default();
+                input.insert("command".to_owned(), line.into());
+                Reply::Rewrite { input, note }
+            }
             Verdict::Deny(reason) => Reply::Deny(reason),
             Verdict::Ask(reason) if self.can_ask(dialect) => Reply::Ask(reason),
             Verdict::Ask(reason) => {

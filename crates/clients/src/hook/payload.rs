@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
+use serde_json::{Map, Value};
 
 use crate::config::SERVER;
 
@@ -26,7 +27,11 @@ pub(super) enum Dialect {
 /// What the client is about to do.
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Action {
-    Shell(String),
+    Shell {
+        line: String,
+        /// The shell tool's whole input, if the client lets a hook replace the line in it.
+        input: Option<Map<String, Value>>,
+    },
     /// One of our server's tools, and for a runner the tool that it is to run.
     Tool {
         name: String,
@@ -64,6 +69,8 @@ struct Payload<'p> {
     command: Option<String>,
     mcp_context: Option<McpContext>,
     turn_id: Option<IgnoredAny>,
+    /// Our opencode plugin says this. The one that version 0.1.0 wrote would ignore a rewrite, and run the raw command.
+    can_rewrite: bool,
 }
 
 #[derive(Deserialize)]
@@ -97,8 +104,8 @@ const SHELL_TOOLS: [&str; 7] =
     ["bash", "shell", "exec_command", "run_shell_command", "run_in_terminal", "runinterminal", "runterminalcommand"];
 
 impl Request {
-    pub(super) fn read(payload: &[u8]) -> Option<Self> {
-        let payload: Payload<'_> = serde_json::from_slice(toolbang_tools::text::without_bom(payload)).ok()?;
+    pub(super) fn read(payload: &str) -> Option<Self> {
+        let payload: Payload<'_> = serde_json::from_str(payload).ok()?;
         let event = payload.hook_event_name.as_deref().or(payload.camel_event_name.as_deref());
         let dialect = match event {
             None | Some("preToolUse") if payload.camel_tool_name.is_some() => Dialect::Copilot,
@@ -115,13 +122,14 @@ impl Request {
         let mut cwd = folders.into_iter().find(|folder| !folder.as_os_str().is_empty()).cloned().unwrap_or_default();
         let action = match payload.tool_name.as_deref().or(payload.camel_tool_name.as_deref()) {
             _ if event == Some("config") => Action::Start,
-            None => payload.command.clone().map_or(Action::Other, Action::Shell),
+            None => payload.command.clone().map_or(Action::Other, |line| Action::Shell { line, input: None }),
             Some(tool)
                 if event != Some("beforeMCPExecution") && SHELL_TOOLS.contains(&tool.to_ascii_lowercase().as_str()) =>
             {
                 let input: ShellInput = payload.input().unwrap_or_default();
                 cwd.extend(input.workdir);
-                input.command.and_then(Command::into_line).map_or(Action::Other, Action::Shell)
+                let line = input.command.and_then(Command::into_line);
+                line.map_or(Action::Other, |line| Action::Shell { line, input: payload.replaceable_input(dialect) })
             }
             Some(tool) => payload.own_tool(dialect, tool).map_or(Action::Other, |name| Action::Tool {
                 name: name.to_owned(),
@@ -137,6 +145,16 @@ impl Payload<'_> {
     fn input<T: for<'de> Deserialize<'de>>(&self) -> Option<T> {
         let raw = self.tool_input.or(self.camel_tool_input)?.get();
         serde_json::from_str(serde_json::from_str::<String>(raw).as_deref().unwrap_or(raw)).ok()
+    }
+
+    /// A command that is given as separate words has no line to correct.
+    fn replaceable_input(&self, dialect: Dialect) -> Option<Map<String, Value>> {
+        let can_rewrite = match dialect {
+            Dialect::Claude | Dialect::Codex | Dialect::Gemini | Dialect::CursorAsClaude => true,
+            Dialect::Opencode => self.can_rewrite,
+            Dialect::Cursor | Dialect::Copilot => false,
+        };
+        self.input().filter(|input: &Map<_, _>| can_rewrite && input.get("command").is_some_and(Value::is_string))
     }
 
     /// Our name for `tool`, if it is our server's.

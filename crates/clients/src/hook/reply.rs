@@ -1,6 +1,6 @@
 //! A decision, as each client wants to read it.
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::payload::Dialect;
 
@@ -11,6 +11,11 @@ pub(super) enum Reply {
     Allow,
     Ask(String),
     Deny(String),
+    /// Run the shell tool with this input instead, and tell the model the note.
+    Rewrite {
+        input: Map<String, Value>,
+        note: String,
+    },
 }
 
 impl Reply {
@@ -20,6 +25,7 @@ impl Reply {
             (Self::Silent, Dialect::Cursor | Dialect::CursorAsClaude) => return Some(json!({})),
             // Codex reports an "allow" as a failed hook, and Gemini CLI asks all the same.
             (Self::Silent, _) | (Self::Allow, Dialect::Codex | Dialect::Gemini) => return None,
+            (Self::Rewrite { input, note }, _) => return Some(rewritten(input, note, dialect)),
             (Self::Allow, _) => ("allow", "You have trusted this tool to run unasked."),
             (Self::Ask(reason), _) => ("ask", reason.as_str()),
             (Self::Deny(reason), _) => ("deny", reason.as_str()),
@@ -40,5 +46,23 @@ impl Reply {
             }
             Dialect::Copilot => json!({"permissionDecision": decision, "permissionDecisionReason": reason}),
         })
+    }
+}
+
+/// No decision goes with a rewrite, so the client weighs the new command by the user's own rules.
+fn rewritten(input: &Map<String, Value>, note: &str, dialect: Dialect) -> Value {
+    let as_claude = json!({"hookEventName": "PreToolUse", "updatedInput": input, "additionalContext": note});
+    match dialect {
+        Dialect::Claude | Dialect::Copilot => json!({"hookSpecificOutput": as_claude}),
+        Dialect::Codex => {
+            let mut output = as_claude;
+            output["permissionDecision"] = "allow".into();
+            json!({"hookSpecificOutput": output})
+        }
+        Dialect::Gemini => {
+            json!({"hookSpecificOutput": {"hookEventName": "BeforeTool", "tool_input": input, "additionalContext": note}})
+        }
+        Dialect::Opencode => json!({"command": input["command"], "note": note}),
+        Dialect::Cursor | Dialect::CursorAsClaude => json!({"updated_input": input, "additional_context": note}),
     }
 }

@@ -4,6 +4,7 @@ mod managers;
 mod phantoms;
 mod project;
 mod redirects;
+mod rewrites;
 mod robustness;
 mod scripts;
 mod side_doors;

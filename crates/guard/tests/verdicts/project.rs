@@ -51,9 +51,31 @@ impl Project {
         self.expect(lines, |verdict| *verdict == Verdict::Pass);
     }
 
+    /// Asserts that each line is denied where the client cannot rewrite.
     #[track_caller]
     pub(crate) fn denies(&self, saying: &str, lines: &[&str]) {
         self.expect(lines, |verdict| matches!(verdict, Verdict::Deny(reason) if reason.contains(saying)));
+    }
+
+    /// Asserts that each line is rewritten to the one beside it.
+    #[track_caller]
+    pub(crate) fn rewrites(&self, cases: &[(&str, &str)]) {
+        let guard = self.guard();
+        for (typed, expected) in cases {
+            match guard.judge(typed).verdict() {
+                Verdict::Rewrite(rewrite) => assert_eq!(rewrite.line, *expected),
+                other => panic!("{typed}: {other:?}"),
+            }
+        }
+    }
+
+    /// Asserts that each line is denied, also by a client that can rewrite.
+    #[track_caller]
+    pub(crate) fn never_rewrites(&self, saying: &str, lines: &[&str]) {
+        self.denies(saying, lines);
+        for line in lines {
+            assert_eq!(self.guard().judge(line).rewrite, None, "{line}");
+        }
     }
 
     #[track_caller]
@@ -64,7 +86,11 @@ impl Project {
     #[track_caller]
     fn expect(&self, lines: &[&str], is_right: impl Fn(&Verdict) -> bool) {
         let guard = self.guard();
-        let verdicts = lines.iter().map(|line| (line, guard.judge(line).verdict()));
+        let verdicts = lines.iter().map(|line| {
+            let mut judgement = guard.judge(line);
+            judgement.rewrite = None;
+            (line, judgement.verdict())
+        });
         let wrong: Vec<_> =
             verdicts.filter(|(_, verdict)| !is_right(verdict)).map(|case| format!("{case:?}")).collect();
         assert!(wrong.is_empty(), "\n{}", wrong.join("\n"));

@@ -146,7 +146,7 @@ fn tells_operands_from_the_values_of_options() {
     let project = project();
     project.denies("call test", &["npm -w api --silent test", "npm --prefix=. run test:e2e -- --ui"]);
     project.denies("call api", &["curl -sSLo out -XPOST \"https://staging.example.com/$ID\""]);
-    project.denies("call release", &["git -c a=b tag -am done v1", "git tag \"v$VERSION\""]);
+    project.denies("call --yes release", &["git -c a=b tag -am done v1", "git tag \"v$VERSION\""]);
     project.denies(
         "call deploy",
         &[
@@ -202,7 +202,7 @@ fn a_tool_stands_in_only_inside_its_repository() {
         "call test",
         &["(cd /); npm test", "cd / && cd - && npm test", "cd web && npm test", "mkdir out && cd out && npm test"],
     );
-    project.denies("call api", &["cd / && curl staging"]);
+    project.denies(&format!("call --root {} api", project.workspace().top.display()), &["cd / && curl staging"]);
     project.denies("toolbang call --root web e2e", &["cd web && cypress run"]);
 }
 

@@ -57,6 +57,14 @@ pub struct Invocation {
     pub args: Vec<Word>,
     /// Where it runs.
     pub place: Place,
+    /// Where the shell is that starts it. An option such as `git -C` moves only [`place`](Self::place).
+    pub typed_in: Place,
+    /// Whether a pipe, a file or a document is its stdin.
+    pub is_fed: bool,
+    /// Whether it stands inside other text, as after `sh -c`. The spans of its words are then all that text's.
+    pub is_nested: bool,
+    /// The index of the wrapper or launcher that starts it.
+    parent: Option<usize>,
     /// Whether `TOOLBANG_RAW=1` comes before it on the line.
     pub raw: bool,
     /// What starts it.
@@ -117,6 +125,11 @@ impl Invocation {
         self.args.iter().any(is_dry_run) || self.arguments().asks_for_help(&self.args) || self.spellings().is_empty()
     }
 
+    /// Whether it is a package manager that starts a program, as `npx` and `uv run` do.
+    pub fn is_launcher(&self) -> bool {
+        launcher::launch(self.program(), &self.args).is_some_and(|launch| launch.inner.is_some())
+    }
+
     /// Whether an expansion gives the program, so that its name is at best a guess.
     pub(crate) fn program_is_variable(&self) -> bool {
         self.path.variable.is_some() || self.path.with_text(self.program()).literal().is_none()
@@ -147,6 +160,10 @@ struct Scope {
     state: ShellState,
     raw: bool,
     depth: usize,
+    is_fed: bool,
+    parent: Option<usize>,
+    /// The shell's own folder, before any wrapper's option moved `state`.
+    typed_in: Place,
     /// The argument of the enclosing `sh -c`. Words inside it get its span, because theirs are not offsets in the
     /// source.
     quoted_at: Option<Range<usize>>,
@@ -156,8 +173,17 @@ struct Scope {
 
 impl Scope {
     fn at(place: Place, home: Option<&Path>) -> Self {
-        let state = ShellState::new(place, home);
-        Self { state, raw: false, depth: 0, quoted_at: None, guesses_programs: false }
+        let state = ShellState::new(place.clone(), home);
+        Self {
+            state,
+            raw: false,
+            depth: 0,
+            is_fed: false,
+            parent: None,
+            typed_in: place,
+            quoted_at: None,
+            guesses_programs: false,
+        }
     }
 
     /// The scope of [`possible_commands`], which follows no folders.
@@ -175,6 +201,11 @@ impl CommandLine {
     /// Reads a script for all that it could start, in functions that it never uses too.
     pub fn read_all(script: &str, cwd: &Path) -> Self {
         Self::of(Steps::read(script), Scope::at(Place::At(cwd.to_owned()), None))
+    }
+
+    /// The wrapper or launcher that starts `invocation`.
+    pub fn parent_of(&self, invocation: &Invocation) -> Option<&Invocation> {
+        self.invocations.get(invocation.parent?)
     }
 
     fn of(script: Steps, scope: Scope) -> Self {
@@ -196,7 +227,13 @@ impl CommandLine {
                         command.words.iter_mut().chain(&mut command.input).for_each(|word| word.span = span.clone());
                     }
                     let first = self.invocations.len();
-                    self.command(command.words, command.input.as_ref(), Start::Direct, scope.clone());
+                    let (is_fed, typed_in) = (scope.is_fed || command.is_fed, scope.state.place.clone());
+                    self.command(
+                        command.words,
+                        command.input.as_ref(),
+                        Start::Direct,
+                        Scope { is_fed, typed_in, ..scope.clone() },
+                    );
                     if let Some(invocation) = self.invocations.get(first) {
                         scope.state.follow(invocation);
                     }
@@ -231,6 +268,10 @@ impl CommandLine {
             path,
             args,
             place: scope.state.place.clone(),
+            typed_in: scope.typed_in.clone(),
+            is_fed: scope.is_fed,
+            is_nested: scope.quoted_at.is_some(),
+            parent: scope.parent,
             raw: scope.raw,
             start,
             other_environment: scope.state.other_environment || other_python,
@@ -243,6 +284,7 @@ impl CommandLine {
             _ if is_launcher => Start::Launched(invocation.label()),
             _ => Start::Direct,
         };
+        scope.parent = Some(self.invocations.len());
         self.invocations.push(invocation);
         // `/opt/env/bin/python -m pip` installs into that environment.
         scope.state.other_environment |= other_python;

@@ -3,6 +3,7 @@
 //! The grammar is tree-sitter's for Bash. Nothing is expanded or run. Text that is too long or too
 //! deep yields no command, and text with a syntax error yields only the lines before the error.
 
+mod input;
 mod layout;
 mod mend;
 mod steps;

@@ -6,6 +6,7 @@ use std::collections::{HashMap, HashSet};
 
 use tree_sitter::{Node, Tree};
 
+use super::input::InputTracker;
 use super::{Visit, Word, children, field, is_subshell, parse, text_of, walk};
 
 /// Subshells and substitutions within one another.
@@ -18,6 +19,8 @@ pub(crate) struct Command {
     pub(crate) words: Vec<Word>,
     /// The here-document or here-string that it reads.
     pub(crate) input: Option<Word>,
+    /// Whether a pipe, a file or a document is its stdin, or that of a command around it.
+    pub(crate) is_fed: bool,
     /// The function whose body holds it.
     function: Option<String>,
 }
@@ -50,7 +53,9 @@ impl Steps {
         let mut nesting = 0;
         let mut functions = Vec::new();
         let mut redirections = HashMap::new();
+        let mut input = InputTracker::default();
         for visit in walk(tree) {
+            let is_fed = input.follow(visit, source);
             match visit {
                 Visit::Enter(node) if is_subshell(node) => {
                     nesting += 1;
@@ -70,20 +75,18 @@ impl Steps {
                     }
                     _ => {}
                 },
-                Visit::Leave(node) => {
-                    match node.kind() {
-                        "function_definition" => drop(functions.pop()),
-                        "variable_assignment" => steps.push(Step::Assign(Word::read(node, source))),
-                        "command" if node.end_byte() <= readable => {
-                            let function = functions.last().copied().flatten().map(|name| text_of(name, source));
-                            let trailing = redirections.remove(&node.id()).unwrap_or_default();
-                            steps.extend(commands(node, &trailing, source).into_iter().map(|command| {
-                                Step::Run(Command { function: function.map(str::to_owned), ..command })
-                            }));
-                        }
-                        _ => {}
+                Visit::Leave(node) => match node.kind() {
+                    "function_definition" => drop(functions.pop()),
+                    "variable_assignment" => steps.push(Step::Assign(Word::read(node, source))),
+                    "command" if node.end_byte() <= readable => {
+                        let function = functions.last().copied().flatten().map(|name| text_of(name, source));
+                        let trailing = redirections.remove(&node.id()).unwrap_or_default();
+                        steps.extend(commands(node, &trailing, source).into_iter().map(|command| {
+                            Step::Run(Command { function: function.map(str::to_owned), is_fed, ..command })
+                        }));
                     }
-                }
+                    _ => {}
+                },
             }
         }
         Some(Self { list: steps, complete: !tree.root_node().has_error() })
@@ -124,11 +127,16 @@ fn readable_length(tree: &Tree, source: &str) -> usize {
 
 /// The grammar hangs a redirection on a whole list or pipeline, where Bash gives it to the last command.
 fn last_command(statement: Node<'_>) -> Option<Node<'_>> {
+    redirected_part(statement).filter(|node| node.kind() == "command")
+}
+
+/// The command, subshell or loop that the redirections of a statement belong to.
+pub(super) fn redirected_part(statement: Node<'_>) -> Option<Node<'_>> {
     let mut node = statement.child_by_field_name("body")?;
     while matches!(node.kind(), "list" | "pipeline" | "negated_command") {
         node = children(node).pop()?;
     }
-    (node.kind() == "command").then_some(node)
+    Some(node)
 }
 
 /// Usually one command. The grammar sometimes runs a line on into the next, and cuts a word at a
@@ -154,10 +162,7 @@ fn commands(node: Node<'_>, trailing: &[Node<'_>], source: &str) -> Vec<Command>
             word = word.with_text(word.text.trim_ascii_start());
         }
         match (role, command.words.last_mut()) {
-            (Role::Word, Some(last)) if joins(last, start, source) => {
-                last.text.push_str(&word.text);
-                last.span.end = word.span.end;
-            }
+            (Role::Word, Some(last)) if joins(last, start, source) => last.extend(&word),
             (Role::Word, _) => command.words.push(word),
             (Role::Input, _) => command.input = Some(word),
             _ => {}

@@ -1,5 +1,6 @@
 //! One word of a command, with its quoting removed.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use toolbang_tools::variables::is_name;
@@ -17,11 +18,13 @@ pub struct Word {
     pub span: Range<usize>,
     /// The name of the last variable, if the word is made of expansions alone.
     pub(crate) variable: Option<Box<str>>,
+    /// The word as it was written, if it comes straight from the source.
+    written: Option<Box<str>>,
 }
 
 impl Word {
     pub(crate) fn new(text: impl Into<String>, span: Range<usize>) -> Self {
-        Self { text: text.into(), span, variable: None }
+        Self { text: text.into(), span, variable: None, written: None }
     }
 
     pub(super) fn read(node: Node<'_>, source: &str) -> Self {
@@ -38,7 +41,20 @@ impl Word {
         unquoter.feed(source.get(at..end).unwrap_or_default());
         let last = expansions.pop().filter(|_| unquoter.text.chars().all(|next| next == UNKNOWN));
         let variable = last.and_then(|last| variable_in(source.get(last)?));
-        Self { text: unquoter.text, span: node.start_byte()..end, variable }
+        let written = source.get(node.start_byte()..end).map(Box::from);
+        Self { text: unquoter.text, span: node.start_byte()..end, variable, written }
+    }
+
+    /// Shell text for the word, with the quotes and variables that it was typed with.
+    pub fn typed(&self) -> Cow<'_, str> {
+        self.written.as_deref().map_or_else(|| crate::quote(&self.text), Cow::Borrowed)
+    }
+
+    /// Adds the part of the word that follows a line continuation.
+    pub(super) fn extend(&mut self, rest: &Self) {
+        self.written = Some([self.typed(), rest.typed()].concat().into());
+        self.text.push_str(&rest.text);
+        self.span.end = rest.span.end;
     }
 
     /// Text that holds no expansion, without its quotes.

@@ -3,14 +3,18 @@
 //! A hand-written pattern holds in every folder but a separate Node project. An imported tool runs one task of one
 //! file, so it stands in only for a command that would read that file.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use toolbang_shell::packages::{Manager, PNPM_WORKSPACE, PackageJson, has_node_lock_file, node_manager};
-use toolbang_shell::{Invocation, TaskRunner};
-use toolbang_tools::Script;
+use toolbang_shell::packages::{
+    Manager, PNPM_WORKSPACE, PackageJson, Registry, has_node_lock_file, managers_in_use, node_manager,
+};
+use toolbang_shell::{Invocation, Names, TaskRunner, possible_commands};
+use toolbang_tools::{Script, text};
+
+const OTHER_TEST_RUNNERS: Names = Names("jest vitest mocha ava");
 
 /// Whether `invocation`, which matches a pattern of `tool`, is meant for that tool's project.
-pub(crate) fn reaches(tool: &Script, invocation: &Invocation) -> bool {
+pub(super) fn reaches(tool: &Script, invocation: &Invocation) -> bool {
     let (root, program) = (tool.root(), invocation.program());
     let is_node = program == "node" || Manager::NODE.map(Manager::program).contains(&program);
     let Some(origin) = &tool.header.imported else {
@@ -19,8 +23,7 @@ pub(crate) fn reaches(tool: &Script, invocation: &Invocation) -> bool {
         return !(is_node && below.any(has_node_lock_file) && node_manager([root]).is_some());
     };
     if is_node {
-        let package = origin.split_once("package.json: ").map_or("", |(folder, _)| folder);
-        return is_for_package(invocation, root, &root.join(package));
+        return is_for_package(invocation, root, package_of(tool).as_deref().unwrap_or(root));
     }
     let Some(task_runner) = TaskRunner::named(program) else { return true };
     let arguments = invocation.arguments();
@@ -35,6 +38,48 @@ pub(crate) fn reaches(tool: &Script, invocation: &Invocation) -> bool {
         }
         (None, folder) => folder == Some(root),
     }
+}
+
+/// The folder of the package whose script `tool` was imported from.
+pub(super) fn package_of(tool: &Script) -> Option<PathBuf> {
+    let (folder, _) = tool.header.imported.as_ref()?.split_once("package.json: ")?;
+    Some(tool.root().join(folder).components().collect())
+}
+
+/// Whether `invocation` does what the agent means without the imported `tool`, so that a redirect would gain nothing.
+///
+/// The patterns of such a tool were generated, perhaps before the project changed its manager. Those of any other tool
+/// are a person's wish, and always hold.
+pub(super) fn works_already(tool: &Script, invocation: &Invocation) -> bool {
+    let Some(package) = package_of(tool) else { return false };
+    let in_use = managers_in_use(package.ancestors().take_while(|at| at.starts_with(tool.root())), Registry::Npm);
+    let is_projects_own =
+        invocation.program() == "node" || in_use.iter().any(|it| it.manager.program() == invocation.program());
+    if invocation.label() != "bun test" {
+        return is_projects_own;
+    }
+    // This is Bun's own test runner, and not the script called `test`.
+    let is_buns_test = |file: &Path| text::read(file).is_ok_and(|test| test.contains("bun:test"));
+    let mut files = invocation.args.iter().filter_map(|word| invocation.place.resolve(Path::new(word.literal()?)));
+    let test_script = PackageJson::read(&package)["scripts"]["test"]
+        .as_str()
+        .map(|body| possible_commands(body, |_| false))
+        .unwrap_or_default();
+    files.any(|file| is_buns_test(&file))
+        || test_script.iter().any(|command| command.label() == "bun test")
+        || (is_projects_own && !test_script.iter().any(|command| OTHER_TEST_RUNNERS.has(command.program())))
+}
+
+/// Whether a script of the nearest package starts `program`, which shows that the package has it once installed.
+pub(super) fn is_run_by_a_script(program: &str, folder: &Path) -> bool {
+    let Some(package) = folder.ancestors().find(|folder| folder.join(PackageJson::FILE).is_file()) else {
+        return false;
+    };
+    let manifest = PackageJson::read(package);
+    let mut scripts = manifest["scripts"].as_object().into_iter().flatten().filter_map(|(_, body)| body.as_str());
+    // A script of that name would run in the program's place.
+    manifest["scripts"][program].is_null()
+        && scripts.any(|body| body.contains(program) && !possible_commands(body, |it| it == program).is_empty())
 }
 
 /// Whether a package manager's command is for the package in `package`, and for no other.

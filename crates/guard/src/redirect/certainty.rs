@@ -1,0 +1,104 @@
+//! When a call of the tool is certain to do what the command meant, and the edits that make it one.
+
+use std::path::Path;
+
+use toolbang_shell::packages::{Manager, PackageJson, node_manager};
+use toolbang_shell::{CommandLine, Invocation, Names, Start, TaskRunner, Word, quote};
+
+use super::words::Remaining;
+use super::{FOLDER_FREE, Redirect, advice, reach};
+use crate::projects::Project;
+use crate::rewrite::{Edit, replace_words};
+
+/// Wrappers under which toolbang runs as it does without them. `sudo` would change its user, and `xargs` its words.
+const PLAIN_WRAPPERS: Names = Names(
+    "{ ! if then elif else while until do time gtime timeout gtimeout nice nohup command exec env cross-env caffeinate xvfb-run",
+);
+
+/// The words of a launcher that say nothing about which program runs, or how.
+const LAUNCHER_WORDS: Names = Names("exec x run dlx -m -y --yes --no --no-install --");
+
+impl Redirect<'_> {
+    /// `None` unless the rewrite is certain.
+    pub(super) fn edits(&self, remaining: &Remaining<'_>, line: &CommandLine, home: &Project) -> Option<Vec<Edit>> {
+        if self.is_destructive || !remaining.is_exact || !self.paths_mean_the_same(remaining) {
+            return None;
+        }
+        let typed = typed_words(self.invocation, line)?;
+        let replacement = if self.takes(remaining) && !self.invocation.is_fed {
+            format!("{} --", advice::call_start(self, home))
+        } else {
+            self.through_the_right_manager()?
+        };
+        let is_passed_on = |word: &Word| remaining.words.iter().any(|passed| passed.span == word.span);
+        Some(replace_words(typed.into_iter().filter(|word| !is_passed_on(word)), replacement))
+    }
+
+    /// Whether the tool has a place for every word, and needs nothing else.
+    fn takes(&self, remaining: &Remaining<'_>) -> bool {
+        let (header, has_words) = (&self.tool.header, !remaining.words.is_empty());
+        let is_given = |name: &String| has_words && header.rest.as_ref() == Some(name);
+        (!has_words || header.rest.is_some())
+            && header.params.iter().all(|param| !param.required || is_given(&param.name))
+    }
+
+    /// An imported package script is the same when the project's own manager runs it, and that takes any words.
+    fn through_the_right_manager(&self) -> Option<String> {
+        let (package, folder) = (reach::package_of(&self.tool)?, self.invocation.typed_in.folder()?);
+        let script = self.tool.header.imported.as_ref()?.split_once(": ")?.1;
+        let manager = node_manager(package.ancestors().take_while(|at| at.starts_with(self.tool.root())))?;
+        let dashes = if manager == Manager::Npm { " --" } else { "" };
+        (self.is_node_manager() && nearest_package(folder) == Some(&package))
+            .then(|| format!("{} run {}{dashes}", manager.program(), quote(script)))
+    }
+
+    /// A tool runs in its own folder. From another, the same words may name other files, and no words other work.
+    fn paths_mean_the_same(&self, remaining: &Remaining<'_>) -> bool {
+        let (program, tool_folder) = (self.invocation.program(), self.tool_folder());
+        let Some(folder) = self.invocation.place.folder() else { return false };
+        if self.is_node_manager() && self.invocation.label() != "bun test" {
+            // A script runs in its package, wherever below that it was asked for.
+            return reach::package_of(&self.tool).is_some() || nearest_package(folder).unwrap_or(folder) == tool_folder;
+        }
+        let finds_tool_folder =
+            TaskRunner::named(program).filter(|it| it.searches_upwards()).is_some_and(|task_runner| {
+                folder.ancestors().find(|folder| task_runner.has_tasks_in(folder)) == Some(&tool_folder)
+            });
+        let names_no_file = || remaining.words.iter().all(|word| !may_name_a_file(word, folder));
+        folder == tool_folder || finds_tool_folder || (FOLDER_FREE.has(program) && names_no_file())
+    }
+}
+
+/// Every word of the command together with the launchers that start it, if they can all give way to another command.
+fn typed_words<'l>(invocation: &'l Invocation, line: &'l CommandLine) -> Option<Vec<&'l Word>> {
+    let mut first = invocation;
+    while first.start != Start::Direct {
+        let launcher = line.parent_of(first)?;
+        let mut own_words = launcher.args.iter().take_while(|word| word.span.start < first.path.span.start);
+        // `vitest@2` asks for a version that the tool may not run.
+        if !own_words.all(|word| LAUNCHER_WORDS.has(&word.text)) || first.path.typed().contains(['@', '=']) {
+            return None;
+        }
+        first = launcher;
+    }
+    let is_plain = |wrapper: &Invocation| {
+        let mut options =
+            wrapper.args.iter().take_while(|word| word.span.start < first.path.span.start).filter(|it| it.is_option());
+        PLAIN_WRAPPERS.has(wrapper.program()) && (wrapper.program() != "env" || options.next().is_none())
+    };
+    let mut wrappers = std::iter::successors(line.parent_of(first), |inner| line.parent_of(inner));
+    wrappers
+        .all(|wrapper| is_plain(wrapper) || wrapper.is_launcher())
+        .then(|| [&first.path].into_iter().chain(&first.args).collect())
+}
+
+fn nearest_package(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|folder| folder.join(PackageJson::FILE).is_file())
+}
+
+/// Files that a command is to write do not exist yet, so the look of the word counts too.
+fn may_name_a_file(word: &Word, folder: &Path) -> bool {
+    let Some(text) = word.literal() else { return true };
+    let value = text.rsplit(['=', '@']).next().unwrap_or(text);
+    !text.contains("://") && !value.starts_with('/') && (value.contains(['/', '.', '*']) || folder.join(value).exists())
+}

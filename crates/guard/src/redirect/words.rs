@@ -1,0 +1,77 @@
+//! The words of a command that a pattern does not account for, which the tool has to be given.
+
+use toolbang_shell::packages::Manager;
+use toolbang_shell::{Invocation, Names, TaskRunner, Word, takes_value};
+
+use crate::Pattern;
+
+/// Options of Node's package managers that change only how much they say themselves.
+const QUIET: Names = Names("-s --silent -q --quiet");
+
+/// Options that say which package is meant. For an imported tool, that has been checked already.
+const PACKAGE_CHOICE: Names = Names("-w --workspace --workspace-root -F --filter -C --dir --prefix --cwd");
+
+/// What is left of a command once the pattern has taken its own words.
+pub(super) struct Remaining<'w> {
+    /// The words to pass on, in the order typed.
+    pub(super) words: Vec<&'w Word>,
+    /// Whether each of them would mean to the tool what it meant in the command.
+    pub(super) is_exact: bool,
+}
+
+impl<'w> Remaining<'w> {
+    pub(super) fn after(pattern: &Pattern, spelling: &'w Invocation, is_imported: bool) -> Self {
+        let program = spelling.program();
+        let runs_tasks = TaskRunner::named(program).is_some() || Manager::NODE.map(Manager::program).contains(&program);
+        // What a wildcard matches is an argument such as an address, unless it is the name of the task.
+        let taken = pattern.words_taken(spelling, runs_tasks);
+        // Up to the pattern's last operand, options belong to the program itself, as in `git -c a=b tag`.
+        let task_end = taken.iter().filter(|word| !word.is_option()).map(|word| word.span.end).max().unwrap_or(0);
+        let mut words: Vec<&Word> =
+            spelling.args.iter().filter(|word| !taken.iter().any(|it| std::ptr::eq(*it, *word))).collect();
+        words.sort_by_key(|word| word.span.start);
+
+        let mut is_exact = pattern.is_literal() && taken.len() == pattern.word_count();
+        let dashes = words.iter().position(|word| word.text == "--");
+        match program {
+            "npm" | "pnpm" | "yarn" | "bun" => {
+                // npm keeps every option before `--` for itself. The others hand on all that follows the script.
+                let own_end = if program == "npm" {
+                    dashes.unwrap_or(words.len())
+                } else {
+                    words.partition_point(|word| word.span.start < task_end)
+                };
+                let mut passed = words.split_off(own_end);
+                words = without_harmless(program, words, is_imported);
+                is_exact &= !words.iter().any(|word| word.is_option());
+                if passed.first().is_some_and(|word| word.text == "--") {
+                    passed.remove(0);
+                }
+                words.extend(passed);
+            }
+            // Their other operands are further tasks, and their options are their own.
+            "make" | "gmake" | "task" => {
+                let own = &words[..dashes.unwrap_or(words.len())];
+                is_exact &= own.iter().all(|word| word.assignment().is_some());
+                dashes.map(|dashes| words.remove(dashes));
+            }
+            _ => {}
+        }
+        is_exact &= words.iter().all(|word| word.span.start >= task_end);
+        Self { words, is_exact }
+    }
+}
+
+fn without_harmless<'w>(program: &str, words: Vec<&'w Word>, is_imported: bool) -> Vec<&'w Word> {
+    let mut kept = Vec::new();
+    let mut words = words.into_iter();
+    while let Some(word) = words.next() {
+        let (name, is_attached) = word.text.split_once('=').map_or((&*word.text, false), |(name, _)| (name, true));
+        if !QUIET.has(name) && !(is_imported && PACKAGE_CHOICE.has(name)) {
+            kept.push(word);
+        } else if !is_attached && takes_value(program, None, name) == Some(true) {
+            words.next();
+        }
+    }
+    kept
+}
