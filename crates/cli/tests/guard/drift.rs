@@ -31,7 +31,7 @@ fn the_report_names_redirects_failures_idle_tools_and_habits() {
 
     repo.shell(suggestion).success();
     assert_eq!(repo.run(&["drift", "--json"]).json()["habits"], json!([]));
-    assert_eq!(judge(&repo, "cargo clippy"), "deny");
+    assert_has(&repo.run(&["guard", "--try", "cargo clippy"]).success(), &["rewrite: toolbang call cargo-clippy"]);
 }
 
 #[test]

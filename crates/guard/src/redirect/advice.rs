@@ -76,7 +76,7 @@ impl Redirect<'_> {
     }
 }
 
-/// `toolbang call NAME`, as it must be typed in the folder where the command was.
+/// `toolbang call NAME`, written so that it works both where the command was and where its line started.
 pub(super) fn call_start(redirect: &Redirect<'_>, home: &Project) -> String {
     let (tool, workspace) = (&redirect.tool, home.workspace());
     let folder = redirect.invocation.typed_in.folder();
@@ -85,7 +85,7 @@ pub(super) fn call_start(redirect: &Redirect<'_>, home: &Project) -> String {
         quote(&path.to_string_lossy()).into_owned()
     };
     let mut call = own_path(workspace).map_or_else(|| PROGRAM.to_owned(), |path| path_to(&path)) + " call";
-    if folder.is_some_and(|folder| !folder.starts_with(tool.root())) {
+    if folder.into_iter().chain([&*workspace.cwd]).any(|folder| !folder.starts_with(tool.root())) {
         let _ = write!(call, " --root {}", path_to(tool.root()));
     }
     format!("{call}{} {}", if redirect.is_destructive { " --yes" } else { "" }, tool.name)

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use toolbang_shell::packages::{Manager, PackageJson, node_manager};
+use toolbang_shell::packages::{Manager, PackageJson};
 use toolbang_shell::{CommandLine, Invocation, Names, Start, TaskRunner, Word, quote};
 
 use super::words::Remaining;
@@ -46,7 +46,7 @@ impl Redirect<'_> {
     fn through_the_right_manager(&self) -> Option<String> {
         let (package, folder) = (reach::package_of(&self.tool)?, self.invocation.typed_in.folder()?);
         let script = self.tool.header.imported.as_ref()?.split_once(": ")?.1;
-        let manager = node_manager(package.ancestors().take_while(|at| at.starts_with(self.tool.root())))?;
+        let manager = reach::manager_of(&self.tool)?;
         let dashes = if manager == Manager::Npm { " --" } else { "" };
         (self.is_node_manager() && nearest_package(folder) == Some(&package))
             .then(|| format!("{} run {}{dashes}", manager.program(), quote(script)))

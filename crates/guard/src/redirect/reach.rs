@@ -5,9 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
-use toolbang_shell::packages::{
-    Manager, PNPM_WORKSPACE, PackageJson, Registry, has_node_lock_file, managers_in_use, node_manager,
-};
+use toolbang_shell::packages::{Manager, PNPM_WORKSPACE, PackageJson, has_node_lock_file, node_manager};
 use toolbang_shell::{Invocation, Names, TaskRunner, possible_commands};
 use toolbang_tools::{Script, text};
 
@@ -46,15 +44,19 @@ pub(super) fn package_of(tool: &Script) -> Option<PathBuf> {
     Some(tool.root().join(folder).components().collect())
 }
 
+/// The manager that runs the package script which `tool` was imported from.
+pub(super) fn manager_of(tool: &Script) -> Option<Manager> {
+    node_manager(package_of(tool)?.ancestors().take_while(|folder| folder.starts_with(tool.root())))
+}
+
 /// Whether `invocation` does what the agent means without the imported `tool`, so that a redirect would gain nothing.
 ///
 /// The patterns of such a tool were generated, perhaps before the project changed its manager. Those of any other tool
 /// are a person's wish, and always hold.
 pub(super) fn works_already(tool: &Script, invocation: &Invocation) -> bool {
     let Some(package) = package_of(tool) else { return false };
-    let in_use = managers_in_use(package.ancestors().take_while(|at| at.starts_with(tool.root())), Registry::Npm);
     let is_projects_own =
-        invocation.program() == "node" || in_use.iter().any(|it| it.manager.program() == invocation.program());
+        invocation.program() == "node" || manager_of(tool).is_some_and(|it| it.program() == invocation.program());
     if invocation.label() != "bun test" {
         return is_projects_own;
     }
@@ -63,7 +65,7 @@ pub(super) fn works_already(tool: &Script, invocation: &Invocation) -> bool {
     let mut files = invocation.args.iter().filter_map(|word| invocation.place.resolve(Path::new(word.literal()?)));
     let test_script = PackageJson::read(&package)["scripts"]["test"]
         .as_str()
-        .map(|body| possible_commands(body, |_| false))
+        .map(|body| possible_commands(body, |_| true))
         .unwrap_or_default();
     files.any(|file| is_buns_test(&file))
         || test_script.iter().any(|command| command.label() == "bun test")

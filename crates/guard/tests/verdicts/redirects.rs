@@ -203,7 +203,7 @@ fn a_tool_stands_in_only_inside_its_repository() {
         &["(cd /); npm test", "cd / && cd - && npm test", "cd web && npm test", "mkdir out && cd out && npm test"],
     );
     project.denies(&format!("call --root {} api", project.workspace().top.display()), &["cd / && curl staging"]);
-    project.denies("toolbang call --root web e2e", &["cd web && cypress run"]);
+    project.denies(&format!("call --root {}/web e2e", project.workspace().top.display()), &["cd web && cypress run"]);
 }
 
 #[test]
