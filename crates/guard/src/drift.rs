@@ -8,9 +8,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use toolbang_shell::{Invocation, Names, Start, is_group, program_name};
+use toolbang_shell::packages::Install;
+use toolbang_shell::{CommandLine, Invocation, Names, Start, is_group, program_name};
 use toolbang_toolbox::{CallRecord, Journal, name_problem};
-use toolbang_tools::{Script, Workspace};
+use toolbang_tools::{Script, Shebang, Workspace, text};
 
 use crate::{Judgement, Rule, Stop, Verdict};
 
@@ -33,14 +34,44 @@ const EVERYDAY_GIT: Names = Names(
     "add blame branch checkout commit config diff grep log ls-files remote restore rev-parse show stash status switch",
 );
 
+/// What starts a task or a program of the project. A start comes before any shorter one that it begins with.
+const STARTS: [&str; 23] = [
+    "npm run",
+    "npm exec",
+    "npm",
+    "npx",
+    "pnpm run",
+    "pnpm exec",
+    "pnpm",
+    "yarn run",
+    "yarn exec",
+    "yarn",
+    "bun run",
+    "bunx",
+    "bun",
+    "node --run",
+    "uv run",
+    "uvx",
+    "poetry run",
+    "python -m",
+    "python3 -m",
+    "make",
+    "just",
+    "task",
+    "mise run",
+];
+
 /// One command that the guard saw.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct SeenCommand {
     command: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     rule: Option<Rule>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     tool: Option<String>,
+    /// Whether the right command ran in its place.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    rewritten: bool,
 }
 
 impl SeenCommand {
@@ -52,6 +83,7 @@ impl SeenCommand {
             command,
             rule: stop.map(|stop| stop.rule),
             tool: stop.and_then(|stop| stop.tool.clone()),
+            rewritten: false,
         })
     }
 }
@@ -63,7 +95,7 @@ fn raw_command(invocation: &Invocation) -> Option<String> {
         EVERYDAY.has(&label) || label.strip_prefix("git ").is_some_and(|subcommand| EVERYDAY_GIT.has(subcommand));
     let folder = invocation.path.text.rsplit_once('/').map(|(folder, _)| folder);
     match (&invocation.start, folder) {
-        _ if is_everyday || invocation.wraps => None,
+        _ if is_everyday || invocation.wraps || Install::read(invocation).is_some() => None,
         // The name of an interpreter's script is an argument.
         (Start::Interpreted | Start::IfInstalled, _) => None,
         (Start::Launched(launcher), _) => Some(format!("{launcher} {label}")),
@@ -85,11 +117,12 @@ pub(crate) fn record(workspace: &Workspace, judgement: &Judgement) {
     }
     let journal = LazyCell::new(|| Journal::new(workspace, JOURNAL));
     for command in commands {
-        journal.append(command);
+        let rewritten = command.rule.is_some() && judgement.rewrite.is_some();
+        journal.append(&SeenCommand { rewritten, ..command.clone() });
     }
 }
 
-/// A command that a rule stopped.
+/// A command that a rule stopped or rewrote.
 #[derive(Debug, PartialEq, Eq, Serialize)]
 pub struct Stopped {
     /// Its program and subcommand.
@@ -129,7 +162,9 @@ pub struct Habit {
 pub struct Report {
     /// The time of the oldest record, in seconds since the epoch; `None` when nothing is logged.
     pub since: Option<u64>,
-    /// What the guard stopped.
+    /// What the guard put right in place.
+    pub rewritten: Vec<Stopped>,
+    /// What the guard denied or asked about.
     pub stopped: Vec<Stopped>,
     /// The tools that have failed.
     pub failing: Vec<Failing>,
@@ -146,23 +181,16 @@ impl Report {
         let calls = Journal::calls(workspace).read::<CallRecord>();
         let since = commands.iter().map(|(time, _)| *time).chain(calls.iter().map(|(time, _)| *time)).min();
         let mut report = Self { since, ..Self::default() };
-        let seen = most_frequent_first(commands.into_iter().map(|(_, seen)| (seen.command, seen.rule, seen.tool)));
-        let mut taken: Vec<String> = tools.iter().map(|tool| tool.name.clone()).collect();
-        for ((command, rule, tool), count) in seen {
+        let mut raw = Vec::new();
+        for (seen, count) in most_frequent_first(commands.into_iter().map(|(_, seen)| seen)) {
+            let SeenCommand { command, rule, tool, rewritten } = seen;
+            let list = if rewritten { &mut report.rewritten } else { &mut report.stopped };
             match rule {
-                Some(rule) => report.stopped.push(Stopped { command, rule, tool, count }),
-                None if count >= HABIT_FROM && !is_group(&command) && !is_replaced(&command, tools) => {
-                    let name = free_name(&command, &taken);
-                    report.habits.push(Habit {
-                        suggestion: format!("toolbang new {name} -- {command}"),
-                        command,
-                        count,
-                    });
-                    taken.push(name);
-                }
-                None => {}
+                Some(rule) => list.push(Stopped { command, rule, tool, count }),
+                None => raw.push((command, count)),
             }
         }
+        report.habits = habits(raw, tools);
         let called: BTreeMap<_, _> =
             most_frequent_first(calls.iter().map(|(_, call)| &call.tool)).into_iter().collect();
         let failed = most_frequent_first(calls.iter().filter(|(_, call)| call.failed).map(|(_, call)| &call.tool));
@@ -186,18 +214,53 @@ fn most_frequent_first<K: Ord>(keys: impl Iterator<Item = K>) -> Vec<(K, usize)>
     counts
 }
 
-/// Whether a tool has since been written for the whole of the command.
-fn is_replaced(command: &str, tools: &[Arc<Script>]) -> bool {
-    let mut patterns = tools.iter().flat_map(|tool| &tool.header.replaces).map(|replaces| replaces.pattern.as_str());
-    let words = |text: &'_ str| text.split(' ').map(|word| program_name(word).to_owned()).collect::<Vec<_>>();
-    let command = words(command);
-    patterns.any(|pattern| command.windows(words(pattern).len()).any(|part| part == words(pattern)))
+/// The words of a command without the manager, launcher or task runner that starts it: `pnpm run lint` is `lint`.
+fn task_of(command: &str) -> &str {
+    let mut rests = STARTS.iter().filter_map(|start| command.strip_prefix(start)?.strip_prefix(' '));
+    rests.next().map_or(command, task_of)
 }
 
-fn free_name(command: &str, taken: &[String]) -> String {
+/// Whether a tool does the command's job: it replaces it, was imported from it, is named after it, or ends in it.
+fn has_tool(command: &str, tools: &[Arc<Script>]) -> bool {
+    let words = |text: &'_ str| text.split(' ').map(|word| program_name(word).to_owned()).collect::<Vec<_>>();
+    let (task, command) = (task_of(command), words(command));
+    tools.iter().any(|tool| {
+        let mut patterns = tool.header.replaces.iter().map(|replaces| words(&replaces.pattern));
+        let imported = tool.header.imported.as_ref().and_then(|origin| origin.split_once(": "));
+        patterns.any(|pattern| command.windows(pattern.len()).any(|part| part == pattern))
+            || tool.name == name_for(task)
+            || imported.is_some_and(|(_, imported)| imported == task)
+            || last_command(tool).is_some_and(|last| task_of(&last) == task)
+    })
+}
+
+/// What a shell script comes down to. Its earlier commands only prepare that one.
+fn last_command(tool: &Script) -> Option<String> {
+    let content = tool.content().ok().filter(|_| tool.header.shebang.as_ref().is_some_and(Shebang::is_shell))?;
+    let script = CommandLine::read_all(&text::decode(&content), tool.root());
+    script.invocations.iter().rev().find_map(raw_command)
+}
+
+fn name_for(command: &str) -> String {
     let words = command.split(|next: char| !next.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-    let base = words.collect::<Vec<_>>().join("-");
-    let numbered = (2..=taken.len() + 2).map(|number| format!("{base}-{number}"));
-    let mut names = std::iter::once(base.clone()).chain(numbered);
-    names.find(|name| name_problem(name).is_none() && !taken.contains(name)).unwrap_or_else(|| "NAME".to_owned())
+    words.collect::<Vec<_>>().join("-")
+}
+
+/// The raw commands, most frequent first, that are worth a new tool. The spellings of one task count together.
+fn habits(commands: Vec<(String, usize)>, tools: &[Arc<Script>]) -> Vec<Habit> {
+    let mut tasks: Vec<(String, usize)> = Vec::new();
+    for (command, count) in commands.into_iter().filter(|(command, _)| !is_group(command)) {
+        match tasks.iter_mut().find(|(known, _)| name_for(task_of(known)) == name_for(task_of(&command))) {
+            Some((_, total)) => *total += count,
+            None => tasks.push((command, count)),
+        }
+    }
+    tasks.retain(|(command, count)| *count >= HABIT_FROM && !has_tool(command, tools));
+    tasks.sort_by_key(|&(_, count)| Reverse(count));
+    let habit = |(command, count): (String, usize)| {
+        let is_free = |name: &String| name_problem(name).is_none() && !tools.iter().any(|tool| tool.name == *name);
+        let name = [task_of(&command), &command].map(name_for).into_iter().find(is_free);
+        Habit { suggestion: format!("toolbang new {} -- {command}", name.as_deref().unwrap_or("NAME")), command, count }
+    };
+    tasks.into_iter().map(habit).collect()
 }

@@ -2,16 +2,18 @@
 
 use std::sync::Arc;
 
-use toolbang_shell::packages::Install;
 use toolbang_shell::{CommandLine, Invocation, RAW_VARIABLE};
 use toolbang_tools::Workspace;
 
 use crate::drift::{self, SeenCommand};
 use crate::packages::wrong_manager;
-use crate::projects::{Projects, workspace_at};
+use crate::projects::Projects;
 use crate::redirect::Redirect;
 use crate::rewrite::Edit;
-use crate::{CalledTool, GuardSettings, Judgement, PhantomFinder, Rewrite, Rule, Stop, side_door};
+use crate::{
+    CalledTool, GuardSettings, Judgement, PhantomFinder, Rewrite, Rule, Stop, python_environment, side_door,
+    test_runner,
+};
 
 /// Judges command lines that start in one folder.
 ///
@@ -65,14 +67,18 @@ impl Guard {
     fn apply_rules<'l>(&self, line: &'l CommandLine) -> (Judgement, Vec<&'l Invocation>) {
         let mut judgement = Judgement { complete: line.complete, ..Judgement::default() };
         let mut stopped = Vec::new();
-        let mut is_held_back = false;
+        let (mut is_held_back, mut is_redirected) = (false, false);
         for invocation in &line.invocations {
             let own = side_door::inspect(invocation, &self.projects);
             // A tool that replaces its own script's name would otherwise be sent to itself.
             let redirect = Redirect::find(invocation, &self.projects)
                 .filter(|_| own.call.is_none() && self.settings.applies(Rule::Redirect, invocation));
             let mut stops: Vec<Stop> = redirect.iter().map(|it| it.stop(line, &self.projects.home)).collect();
-            stops.extend(self.package_manager(invocation).filter(|_| stops.is_empty()));
+            // A tool that replaces a launcher also replaces what that one starts.
+            is_redirected |= redirect.is_some();
+            if !is_redirected {
+                stops.extend(self.against_project(invocation, line));
+            }
             stops.extend(self.phantoms(invocation));
             stops.extend(own.stops.into_iter().filter(|_| self.settings.applies(Rule::SideDoor, invocation)));
             // A command that a stopped launcher would have run never ran, so it must not be logged as a habit.
@@ -80,6 +86,7 @@ impl Guard {
                 let spelling = redirect.as_ref().map_or(invocation, |redirect| &redirect.spelling);
                 judgement.seen.extend(SeenCommand::of(spelling, stops.first()));
             }
+            is_redirected &= invocation.wraps;
             is_held_back = invocation.wraps && !stops.is_empty();
             judgement.calls.extend(own.call);
             stopped.extend(stops.iter().map(|_| invocation));
@@ -95,22 +102,13 @@ impl Guard {
         }
     }
 
-    fn package_manager(&self, invocation: &Invocation) -> Option<Stop> {
-        let install = Install::read(invocation).filter(|_| self.settings.applies(Rule::PackageManager, invocation))?;
-        let workspace = workspace_at(self.projects.home.workspace(), invocation.place.folder()?);
-        let wrong = wrong_manager(&install, workspace.roots())?;
-        let fact =
-            format!("This project uses {} ({}), not {}.", wrong.right.program(), wrong.evidence, wrong.used.program());
-        let reason = if invocation.raw {
-            fact
-        } else {
-            let rest = match &wrong.untranslated[..] {
-                [] => String::new(),
-                options => format!(", and carry over what `{}` is for", options.join("`, `")),
-            };
-            format!("{fact} Run `{}` instead{rest}. {}", wrong.command, way_out("that cannot do the job"))
-        };
-        Some(Stop { rule: Rule::PackageManager, denies: !invocation.raw, reason, tool: None, edits: Vec::new() })
+    /// The objection to a command that goes against how its project is installed, run or tested.
+    fn against_project(&self, invocation: &Invocation, line: &CommandLine) -> Option<Stop> {
+        let home = self.projects.home.workspace();
+        let stop = wrong_manager(invocation, line, home)
+            .or_else(|| python_environment::inspect(invocation, line, home))
+            .or_else(|| test_runner::inspect(invocation, line, home));
+        stop.filter(|stop| self.settings.applies(stop.rule, invocation))
     }
 
     fn phantoms(&self, invocation: &Invocation) -> Vec<Stop> {

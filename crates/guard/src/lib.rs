@@ -1,7 +1,7 @@
 //! A command line and rules become a verdict.
 //!
 //! A [`Guard`] has `toolbang_shell` find every program that a line would start, and
-//! applies four [`Rule`]s to each. It never approves, and where it is unsure it says nothing: a
+//! applies its [`Rule`]s to each. It never approves, and where it is unsure it says nothing: a
 //! false stop costs more trust than a missed one. It catches drift, not an adversary.
 
 pub mod drift;
@@ -9,10 +9,12 @@ mod guard;
 mod packages;
 mod pattern;
 mod projects;
+mod python_environment;
 mod redirect;
 mod rewrite;
 mod settings;
 mod side_door;
+mod test_runner;
 mod verdict;
 
 pub use guard::Guard;

@@ -1,9 +1,11 @@
 //! What the guard makes of a command line.
 
 use serde::{Deserialize, Serialize};
+use toolbang_shell::Invocation;
 use toolbang_toolbox::Tool;
 
 use crate::drift::SeenCommand;
+use crate::guard::way_out;
 use crate::rewrite::{Edit, Rewrite};
 
 /// One of the guard's rules, named as in settings.
@@ -14,6 +16,10 @@ pub enum Rule {
     Redirect,
     /// It installs with the wrong package manager.
     PackageManager,
+    /// It runs a program of a uv or Poetry project outside that project's environment.
+    PythonEnvironment,
+    /// It runs tests with a runner that the package does not use.
+    TestRunner,
     /// It runs or adds a package that nothing vouches for.
     Phantom,
     /// It does through the shell what would otherwise need the person's yes.
@@ -51,6 +57,15 @@ pub struct Stop {
 impl Stop {
     pub(crate) fn ask(rule: Rule, reason: String) -> Self {
         Self { rule, denies: false, reason, tool: None, edits: Vec::new() }
+    }
+
+    /// Denies a command that goes against a `fact` about its project, or asks if it is marked as raw.
+    pub(crate) fn correct(rule: Rule, invocation: &Invocation, fact: String, advice: &str, edits: Vec<Edit>) -> Self {
+        if invocation.raw {
+            return Self::ask(rule, fact);
+        }
+        let reason = format!("{fact} {advice} {}", way_out("that cannot do the job"));
+        Self { rule, denies: true, reason, tool: None, edits }
     }
 }
 

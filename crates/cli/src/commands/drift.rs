@@ -35,15 +35,17 @@ pub(crate) fn run(args: &Args, workspace: &Arc<Workspace>) -> anyhow::Result<Exi
 }
 
 fn render(report: &Report) -> Result<String, fmt::Error> {
-    let stopped = report.stopped.iter().map(|Stopped { command, rule, tool, count }| {
+    let row = |Stopped { command, rule, tool, count }: &Stopped| {
         let why = match (rule, tool) {
             (Rule::Redirect, Some(tool)) => format!("redirected to {tool}"),
             (Rule::PackageManager, _) => "wrong package manager".to_owned(),
+            (Rule::PythonEnvironment, _) => "outside the project's environment".to_owned(),
+            (Rule::TestRunner, _) => "wrong test runner".to_owned(),
             (Rule::Phantom, _) => "unknown package".to_owned(),
             _ => "asked".to_owned(),
         };
         format!("{count:>5}  {command:<24} {why}")
-    });
+    };
     let failing = report
         .failing
         .iter()
@@ -53,8 +55,9 @@ fn render(report: &Report) -> Result<String, fmt::Error> {
         .habits
         .iter()
         .map(|Habit { command, count, suggestion }| format!("{count:>5}  {command:<24} {suggestion}"));
-    let sections: [(&str, Vec<String>); 4] = [
-        ("Stopped by the guard", stopped.collect()),
+    let sections: [(&str, Vec<String>); 5] = [
+        ("Rewritten by the guard", report.rewritten.iter().map(row).collect()),
+        ("Stopped by the guard", report.stopped.iter().map(row).collect()),
         ("Tools that fail", failing.collect()),
         ("Tools never called", unused.collect()),
         ("Raw commands that agents keep running", habits.collect()),

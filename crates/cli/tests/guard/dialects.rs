@@ -91,7 +91,7 @@ fn a_command_is_judged_in_the_folder_that_its_call_names() {
     let repo = project();
     repo.write("pnpm-lock.yaml", "");
     repo.write("site/package-lock.json", "{}");
-    let mut payload = gemini(&repo, "npm install");
+    let mut payload = gemini(&repo, "npm install --force");
     assert_eq!(answer(&repo, &payload)["decision"], "deny");
     payload["tool_input"]["dir_path"] = "site".into();
     assert_eq!(answer(&repo, &payload), Value::Null);

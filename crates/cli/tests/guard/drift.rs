@@ -21,6 +21,7 @@ fn the_report_names_redirects_failures_idle_tools_and_habits() {
     let suggestion = "toolbang new cargo-clippy -- cargo clippy";
     let expected = json!({
         "since": null,
+        "rewritten": [],
         "stopped": [{"command": "npm test", "rule": "redirect", "tool": "test", "count": 3}],
         "failing": [{"tool": "lint", "calls": 1, "failures": 1}],
         "unused": ["deploy", "status"],
@@ -73,4 +74,29 @@ fn bad_arguments_to_call_count_as_failures() {
     }
     repo.run(&["call", "test", "--help"]).success();
     assert_eq!(repo.run(&["drift", "--json"]).json()["failing"], json!([{"tool": "test", "calls": 3, "failures": 3}]));
+}
+
+#[test]
+fn a_habit_is_suggested_once_and_only_where_no_tool_does_its_job() {
+    let repo = project();
+    repo.tool("types", &[], "echo checking\nexec pnpm exec tsc --noEmit");
+    repo.tool("browser", &["@imported package.json: test:e2e"], "true");
+    for _ in 0..3 {
+        judge(&repo, "pnpm test; npx tsc; pnpm run test:e2e; pnpm add zod; pnpm vitest run; npx vitest");
+    }
+    let habit = json!({"command": "npx vitest", "count": 6, "suggestion": "toolbang new vitest -- npx vitest"});
+    assert_eq!(repo.run(&["drift", "--json"]).json()["habits"], json!([habit]));
+}
+
+#[test]
+fn a_rewrite_is_reported_apart_from_a_denial() {
+    let repo = project();
+    repo.write("pnpm-lock.yaml", "");
+    for line in ["npm install zod", "npm install zod", "npm install --force zod"] {
+        judge(&repo, line);
+    }
+    let report = repo.run(&["drift", "--json"]).json();
+    let entry = |count| json!([{"command": "npm install", "rule": "package-manager", "tool": null, "count": count}]);
+    assert_eq!((&report["rewritten"], &report["stopped"]), (&entry(2), &entry(1)));
+    assert_has(&repo.run(&["drift"]).success(), &["Rewritten by the guard", "Stopped by the guard"]);
 }

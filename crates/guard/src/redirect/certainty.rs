@@ -10,11 +10,6 @@ use super::{FOLDER_FREE, Redirect, advice, reach};
 use crate::projects::Project;
 use crate::rewrite::{Edit, replace_words};
 
-/// Wrappers under which toolbang runs as it does without them. `sudo` would change its user, and `xargs` its words.
-const PLAIN_WRAPPERS: Names = Names(
-    "{ ! if then elif else while until do time gtime timeout gtimeout nice nohup command exec env cross-env caffeinate xvfb-run",
-);
-
 /// The words of a launcher that say nothing about which program runs, or how.
 const LAUNCHER_WORDS: Names = Names("exec x run dlx -m -y --yes --no --no-install --");
 
@@ -84,9 +79,9 @@ fn typed_words<'l>(invocation: &'l Invocation, line: &'l CommandLine) -> Option<
     let is_plain = |wrapper: &Invocation| {
         let mut options =
             wrapper.args.iter().take_while(|word| word.span.start < first.path.span.start).filter(|it| it.is_option());
-        PLAIN_WRAPPERS.has(wrapper.program()) && (wrapper.program() != "env" || options.next().is_none())
+        wrapper.is_plain_wrapper() && (wrapper.program() != "env" || options.next().is_none())
     };
-    let mut wrappers = std::iter::successors(line.parent_of(first), |inner| line.parent_of(inner));
+    let mut wrappers = line.parents(first);
     wrappers
         .all(|wrapper| is_plain(wrapper) || wrapper.is_launcher())
         .then(|| [&first.path].into_iter().chain(&first.args).collect())

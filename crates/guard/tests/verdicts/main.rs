@@ -3,8 +3,10 @@
 mod managers;
 mod phantoms;
 mod project;
+mod python_environments;
 mod redirects;
 mod rewrites;
 mod robustness;
 mod scripts;
 mod side_doors;
+mod test_runners;

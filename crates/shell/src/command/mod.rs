@@ -71,6 +71,8 @@ pub struct Invocation {
     pub start: Start,
     /// Whether it runs in a Python environment that is not the project's.
     pub(crate) other_environment: bool,
+    /// Whether the line may have changed where programs are found, by activating an environment or setting `PATH`.
+    pub has_chosen_path: bool,
     /// Whether it is there only to start the next invocation, as `sudo` is.
     pub wraps: bool,
     /// The packages that it would download and run.
@@ -186,6 +188,11 @@ impl Scope {
         }
     }
 
+    fn assign(&mut self, word: &Word) {
+        self.raw |= word.assignment() == Some((RAW_VARIABLE, "1"));
+        self.state.assign(word);
+    }
+
     /// The scope of [`possible_commands`], which follows no folders.
     fn nowhere() -> Self {
         Self { guesses_programs: true, ..Self::at(Place::Unknown, None) }
@@ -221,7 +228,7 @@ impl CommandLine {
             match step {
                 Step::EnterSubshell => outer.push(scope.state.clone()),
                 Step::LeaveSubshell => scope.state = outer.pop().unwrap_or(scope.state),
-                Step::Assign(word) => scope.raw |= word.assignment() == Some((RAW_VARIABLE, "1")),
+                Step::Assign(word) => scope.assign(&word),
                 Step::Run(mut command) => {
                     if let Some(span) = &scope.quoted_at {
                         command.words.iter_mut().chain(&mut command.input).for_each(|word| word.span = span.clone());
@@ -250,7 +257,7 @@ impl CommandLine {
         }
         let mut words = words.into_iter().peekable();
         while let Some(word) = words.next_if(|word| word.assignment().is_some()) {
-            scope.raw |= word.assignment() == Some((RAW_VARIABLE, "1"));
+            scope.assign(&word);
         }
         let Some(path) = words.next() else { return };
         let path = if scope.guesses_programs { path.as_program() } else { path };
@@ -275,6 +282,7 @@ impl CommandLine {
             raw: scope.raw,
             start,
             other_environment: scope.state.other_environment || other_python,
+            has_chosen_path: scope.state.chooses_programs,
             wraps: inner.iter().any(|inner| !matches!(inner, Inner::IfInstalled(_))),
             fetches: launch.fetches,
             is_guess: false,

@@ -78,10 +78,15 @@ const ROWS: &[(&str, &str, &str)] = &[
       --junitxml --junit-xml --cov-report --cov-config --basetemp --timeout --log-level --log-cli-level --color --capture",
     ),
     (
+        "mocha",
+        "*",
+        "-g -f -r -R -t -s -u -j --grep --fgrep --require --reporter --timeout --slow --ui --jobs --config --spec --file",
+    ),
+    (
         "vitest jest",
         "*",
         "-t -c -r --config --root --rootDir --dir --reporter --reporters --project --environment --env \
-      --testNamePattern --testPathPattern --outputFile --pool --shard --mode --maxWorkers --testTimeout --exclude",
+      --testNamePattern --testPathPattern --testPathPatterns --outputFile --pool --shard --mode --maxWorkers --testTimeout --exclude",
     ),
     (
         "cargo",

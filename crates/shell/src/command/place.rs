@@ -52,6 +52,8 @@ pub(super) fn is_other_environment(path: &str) -> bool {
 pub(super) struct ShellState {
     pub(super) place: Place,
     pub(super) other_environment: bool,
+    /// Whether the line has had a say in where programs are found, by activating an environment or setting `PATH`.
+    pub(super) chooses_programs: bool,
     previous: Place,
     home: Option<PathBuf>,
     makes_folders: bool,
@@ -62,16 +64,26 @@ impl ShellState {
         Self {
             place,
             other_environment: false,
+            chooses_programs: false,
             previous: Place::Unknown,
             home: home.map(Path::to_owned),
             makes_folders: false,
         }
     }
 
+    /// Takes in a `NAME=value` word.
+    pub(super) fn assign(&mut self, word: &Word) {
+        self.chooses_programs |= word.assignment().is_some_and(|(name, _)| matches!(name, "PATH" | "VIRTUAL_ENV"));
+    }
+
     /// Takes in what a command leaves changed for those after it.
     pub(super) fn follow(&mut self, invocation: &Invocation) {
         let operand = invocation.args.iter().find(|word| !word.is_option());
         let has = |wanted: fn(&str) -> bool| invocation.args.iter().any(|word| wanted(&word.text));
+        // Any file that is sourced may activate an environment, as may the output of `poetry env activate`.
+        self.chooses_programs |= matches!(invocation.program(), "source" | "." | "eval" | "workon")
+            || invocation.program_is_variable()
+            || has(|word| word == "activate");
         match (invocation.program(), operand) {
             ("cd", Some(back)) if back.text == "-" => std::mem::swap(&mut self.place, &mut self.previous),
             ("popd", _) => self.place = std::mem::replace(&mut self.previous, Place::Unknown),

@@ -3,7 +3,7 @@
 use toolbang_tools::is_shell;
 
 use super::arguments::Leading;
-use super::{program_name, takes_value};
+use super::{CommandLine, Invocation, program_name, takes_value};
 use crate::names::Names;
 use crate::syntax::Word;
 
@@ -61,6 +61,28 @@ const WRAPPERS: &[(&str, &str, &str, usize)] = &[
 /// Programs that run whatever follows `--`, given one of these subcommands.
 const AFTER_DASHES: Names = Names("mise op doppler infisical dotenvx aws-vault fnm devbox");
 
+/// Wrappers under which a program runs as it does without them. `sudo` would change its user, and `xargs` its words.
+const PLAIN_WRAPPERS: Names = Names(
+    "{ ! if then elif else while until do time gtime timeout gtimeout nice nohup command exec env cross-env caffeinate xvfb-run",
+);
+
+/// The verbs of rtk that are no program's name.
+const RTK_OWN: Names = Names("config deps discover env gain init json log read rewrite smart");
+
+impl Invocation {
+    /// Whether it is a wrapper under which one program can take another's place, as `timeout` is.
+    pub fn is_plain_wrapper(&self) -> bool {
+        PLAIN_WRAPPERS.has(self.program())
+    }
+}
+
+impl CommandLine {
+    /// The wrappers and launchers that start `invocation`, from the nearest outwards.
+    pub fn parents<'l>(&'l self, invocation: &Invocation) -> impl Iterator<Item = &'l Invocation> + use<'l> {
+        std::iter::successors(self.parent_of(invocation), |inner| self.parent_of(inner))
+    }
+}
+
 /// The commands that `path args` would run in turn.
 pub(super) fn inner(path: &Word, args: &[Word], input: Option<&Word>) -> Vec<Inner> {
     match program_name(&path.text) {
@@ -87,6 +109,7 @@ fn only_inner(program: &str, args: &[Word], input: Option<&Word>) -> Option<Inne
                 .position(|word| word.text == "--command" || word.is_option() && word.text.ends_with('c'))?;
             args.get(option + 1).cloned().map(Inner::Script)
         }
+        ("rtk", _) => behind_rtk(args),
         ("volta", Some("run")) => {
             let values = Names("--node --npm --pnpm --yarn --env");
             Some(Inner::Command(Leading::read(&args[1..], |name| values.has(name)).rest.to_vec()))
@@ -123,6 +146,19 @@ fn wrapped(program: &str, args: &[Word]) -> Option<Inner> {
             Some(Inner::Command(rest.to_vec()))
         }
         (_, _, rest) => Some(Inner::Command(rest.to_vec())),
+    }
+}
+
+/// rtk shortens the output of the command that follows it, or that follows one of a few verbs.
+fn behind_rtk(args: &[Word]) -> Option<Inner> {
+    let words = Leading::read(args, |_| false).rest;
+    let (verb, rest) = words.split_first()?;
+    let rest = Leading::read(rest, |_| false).rest;
+    match verb.text.as_str() {
+        "proxy" | "err" | "test" | "summary" | "run" if rest.len() == 1 => Inner::joined(rest),
+        "proxy" | "err" | "test" | "summary" | "run" => Some(Inner::Command(rest.to_vec())),
+        verb if RTK_OWN.has(verb) => None,
+        _ => Some(Inner::Command(words.to_vec())),
     }
 }
 

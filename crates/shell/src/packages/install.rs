@@ -1,5 +1,8 @@
 //! Commands that change which packages are installed, read the same way for every manager.
 
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+
 use super::{Manager, Registry};
 use crate::command::{Arguments, Invocation};
 use crate::syntax::Word;
@@ -13,6 +16,39 @@ pub(super) enum Action {
     Add,
     Remove,
     Update,
+    /// Writes the lock file, and installs nothing.
+    Lock,
+}
+
+/// An option of an install, with its value.
+#[derive(Debug)]
+pub(super) struct InstallOption {
+    pub(super) name: String,
+    pub(super) value: Option<Word>,
+}
+
+impl InstallOption {
+    /// Shell text for the value. That is not known for an expansion that is attached, as in `--name=$VALUE`.
+    pub(super) fn typed_value(&self) -> Option<Cow<'_, str>> {
+        let value = self.value.as_ref()?;
+        Some(value.typed()).filter(|typed| value.literal().is_some() || typed.contains(['$', '`']))
+    }
+
+    /// The option for a message.
+    pub(super) fn shown(&self) -> String {
+        let name = self.name.escape_debug();
+        self.typed_value().map_or_else(|| name.to_string(), |value| format!("{name} {value}"))
+    }
+
+    /// Whether it names a member of a Node workspace. pnpm's `-w` has no value, and means the top.
+    pub(super) fn selects_package(&self) -> bool {
+        self.value.is_some() && matches!(self.name.as_str(), "-w" | "--workspace" | "-F" | "--filter")
+    }
+
+    /// Whether it names the folder for a Node manager to work in.
+    pub(super) fn moves(&self) -> bool {
+        matches!(self.name.as_str(), "-C" | "--dir" | "--prefix" | "--cwd")
+    }
 }
 
 /// One installing command.
@@ -23,11 +59,16 @@ pub struct Install {
     pub(super) action: Action,
     /// The packages that it names, as written.
     pub specs: Vec<Word>,
-    pub(super) development: bool,
+    /// The last word of its subcommand, and the words that follow that one.
+    pub(super) verb: String,
+    pub(super) after_verb: Vec<Word>,
+    /// Whether it is `pip install` or `uv pip install`, which record nothing in a project.
+    pub is_pip: bool,
+    pub(super) folder: Option<PathBuf>,
     /// The extras of the project itself, as in `.[dev]`.
     pub(super) extras: Vec<String>,
     /// Its options with their values, but for an `-e` that names the project itself.
-    pub(super) options: Vec<(String, Option<Word>)>,
+    pub(super) options: Vec<InstallOption>,
     /// It leaves the project alone: a global install, a dry run, another environment.
     pub outside_project: bool,
 }
@@ -43,6 +84,8 @@ impl Install {
         let operands: Vec<&Word> = arguments.operands().collect();
         let verbs: Vec<&str> = operands.iter().take(3).map(|word| word.text.as_str()).collect();
         let (action, verb_count, global) = action(manager, &verbs, &arguments)?;
+        let verb = operands.iter().take(verb_count).next_back().copied();
+        let is_pip = manager == Manager::Pip || verbs.first() == Some(&"pip");
         let is_project_itself = |word: &Word| word.text == "." || word.text.starts_with(".[");
         let specs: Vec<Word> =
             operands.into_iter().skip(verb_count).filter(|word| !is_project_itself(word)).cloned().collect();
@@ -52,9 +95,9 @@ impl Install {
                 Action::FrozenSync
             }
             Action::Add => Action::Sync,
+            Action::Sync if manager == Manager::Uv && arguments.has_any(&["-U", "--upgrade"]) => Action::Update,
             other => other,
         };
-        let development = arguments.has_any(&["-D", "--save-dev", "--dev"]);
         let outside_project = global || leaves_project_alone(manager, invocation, &arguments);
         let values = arguments.options().filter_map(|(_, value)| value);
         let lists =
@@ -63,9 +106,25 @@ impl Install {
         let options = arguments
             .options()
             .filter(|(name, value)| !(matches!(*name, "-e" | "--editable") && value.is_some_and(is_project_itself)))
-            .map(|(name, value)| (name.to_owned(), value.cloned()))
+            .map(|(name, value)| InstallOption { name: name.to_owned(), value: value.cloned() })
             .collect();
-        Some(Self { manager, action, specs, development, extras, options, outside_project })
+        let from_verb = invocation.args.iter().skip_while(|word| !verb.is_some_and(|verb| std::ptr::eq(*word, verb)));
+        Some(Self {
+            manager,
+            action,
+            specs,
+            verb: verb.map(|verb| verb.text.clone()).unwrap_or_default(),
+            after_verb: from_verb.skip(1).cloned().collect(),
+            is_pip,
+            folder: invocation.place.folder().map(Path::to_owned),
+            extras,
+            options,
+            outside_project,
+        })
+    }
+
+    pub(super) fn has_any(&self, names: &[&str]) -> bool {
+        self.options.iter().any(|option| names.contains(&option.name.as_str()))
     }
 
     /// The specs of the packages that it brings in.
@@ -84,7 +143,8 @@ fn action(manager: Manager, verbs: &[&str], arguments: &Arguments<'_>) -> Option
         (Uv, ["pip", "install", ..]) => (Action::Add, 2, false),
         (Pipx | Cargo, ["install", ..]) => (Action::Add, 1, true),
         (Pip | Pipenv, ["install", ..]) | (Uv | Poetry | Cargo, ["add", ..]) => (Action::Add, 1, false),
-        (Uv | Poetry | Pipenv, ["sync" | "lock", ..]) | (Poetry, ["install", ..]) => (Action::Sync, 1, false),
+        (Uv | Poetry | Pipenv, ["lock", ..]) => (Action::Lock, 1, false),
+        (Uv | Poetry | Pipenv, ["sync", ..]) | (Poetry, ["install", ..]) => (Action::Sync, 1, false),
         (Uv | Poetry, ["remove", ..]) => (Action::Remove, 1, false),
         (Poetry, ["update", ..]) => (Action::Update, 1, false),
         // This upgrades Bun itself.
@@ -109,5 +169,7 @@ fn leaves_project_alone(manager: Manager, invocation: &Invocation, arguments: &A
     }
     let elsewhere =
         ["--user", "-t", "--target", "--prefix", "--root", "--system", "--script", "--break-system-packages"];
-    arguments.has_any(&elsewhere) || manager == Manager::Pip && invocation.other_environment
+    arguments.has_any(&elsewhere)
+        || arguments.has_any(&["--python"]) && manager == Manager::Pip
+        || manager == Manager::Pip && invocation.other_environment
 }

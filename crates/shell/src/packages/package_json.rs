@@ -35,6 +35,17 @@ impl PackageJson {
         tables.into_iter().flat_map(|table| self.keys(table))
     }
 
+    /// Whether it depends on `package` in any way.
+    pub fn depends_on(&self, package: &str) -> bool {
+        self.dependencies().any(|name| name == package)
+    }
+
+    /// The name and text of each script.
+    pub fn scripts(&self) -> impl Iterator<Item = (&str, &str)> {
+        let table = self["scripts"].as_object().into_iter().flatten();
+        table.filter_map(|(name, body)| Some((name.as_str(), body.as_str()?)))
+    }
+
     /// The names of the programs that it provides, if it lists them.
     pub fn programs(&self) -> impl Iterator<Item = &str> {
         self.keys("bin")

@@ -23,7 +23,7 @@ impl Registry {
         let (name, rest) = spec.split_at(end);
         let well_ended = match self {
             Self::Npm | Self::Crates => rest.is_empty() || rest.starts_with('@'),
-            Self::PyPi => rest.is_empty() || rest.starts_with(['@', '=', '<', '>', '~', '!', '[', ';', ' ', '(']),
+            Self::PyPi => rest.is_empty() || rest.starts_with(['@', '=', '<', '>', '~', '^', '!', '[', ';', ' ', '(']),
         };
         if let Some(real) = rest.strip_prefix("@npm:").filter(|real| !real.contains("@npm:")) {
             return self
