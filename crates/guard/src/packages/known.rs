@@ -13,6 +13,8 @@ use toml_edit::{DocumentMut, Item};
 use toolbang_shell::packages::{PackageJson, Registry};
 use toolbang_tools::text;
 
+use super::workflows;
+
 /// No real lock file is this large.
 const MAX_FILE_BYTES: u64 = 64 << 20;
 
@@ -28,6 +30,7 @@ pub(super) struct Known {
     locked: OnceCell<String>,
     /// The same names by their length, so that each unknown name is compared with few of them.
     locked_by_length: OnceCell<BTreeMap<usize, Vec<String>>>,
+    launcher_lines: OnceCell<Vec<String>>,
 }
 
 impl Known {
@@ -38,6 +41,7 @@ impl Known {
             declared: OnceCell::new(),
             locked: OnceCell::new(),
             locked_by_length: OnceCell::new(),
+            launcher_lines: OnceCell::new(),
         }
     }
 
@@ -46,6 +50,19 @@ impl Known {
         self.is_installed(name)
             || self.declared().iter().any(|declared| declared == name)
             || memchr::memmem::find(self.locked_lines().as_bytes(), format!("\n{name}\n").as_bytes()).is_some()
+    }
+
+    /// Whether the repository's own workflows, scripts or task files fetch and run this package or address.
+    pub(super) fn is_run_here(&self, written: &str) -> bool {
+        let lines = self
+            .launcher_lines
+            .get_or_init(|| self.folders.iter().flat_map(|folder| workflows::launcher_lines(folder)).collect());
+        // `npm create vite` runs `create-vite`.
+        let word = written.rsplit("create-").next().unwrap_or(written);
+        lines.iter().filter(|line| line.contains(word)).flat_map(|line| workflows::fetches_in(line)).any(|fetch| {
+            let spec = &fetch.spec.text;
+            fetch.registry == self.registry && self.registry.name_in(spec).unwrap_or(spec) == written
+        })
     }
 
     fn is_installed(&self, name: &str) -> bool {

@@ -8,6 +8,7 @@ mod manager;
 mod phantom;
 mod text;
 mod well_known;
+mod workflows;
 
 pub(crate) use manager::wrong_manager;
 pub use phantom::{Phantom, PhantomFinder};

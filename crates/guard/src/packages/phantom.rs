@@ -86,11 +86,11 @@ impl PhantomFinder {
         let is_allowed = |name: &str| self.allowed.iter().any(|allowed| glob(allowed, name));
         let Some(written) = registry.name_in(&spec.text) else {
             let address = spec.literal().filter(|text| runs && is_remote(text) && !is_allowed(text))?;
-            return Some(Phantom { name: address.to_owned(), near: None, runs, span: spec.span.clone() });
+            let phantom = Phantom { name: address.to_owned(), near: None, runs, span: spec.span.clone() };
+            return (!self.known(registry, folder).is_run_here(address)).then_some(phantom);
         };
         let name = registry.normalize(written);
-        let is_common =
-            well_known::launchers(registry).has(&name) || !runs && well_known::libraries(registry).has(&name);
+        let is_common = well_known::launchers(registry).has(&name) || well_known::libraries(registry).has(&name);
         if is_common || name == "toolbang" || is_allowed(written) || is_allowed(&name) {
             return None;
         }
@@ -99,7 +99,8 @@ impl PhantomFinder {
             return None;
         }
         let near = near_miss(registry, &name, &known);
-        (runs || near.is_some()).then(|| Phantom { name: written.to_owned(), near, runs, span: spec.span.clone() })
+        let is_suspect = (runs || near.is_some()) && !known.is_run_here(written);
+        is_suspect.then(|| Phantom { name: written.to_owned(), near, runs, span: spec.span.clone() })
     }
 
     fn known(&self, registry: Registry, folder: &Path) -> Rc<Known> {

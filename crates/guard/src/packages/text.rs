@@ -131,7 +131,7 @@ fn leading(text: &str, keep: impl Fn(char) -> bool) -> &str {
 }
 
 /// The offsets of the words that could start a command of interest.
-fn starters(text: &str) -> impl Iterator<Item = usize> {
+pub(super) fn starters(text: &str) -> impl Iterator<Item = usize> {
     let words = text.split(|next: char| !next.is_ascii_alphanumeric());
     words.filter(|word| word.len() > 1 && STARTERS.has(word)).map(|word| word.as_ptr().addr() - text.as_ptr().addr())
 }

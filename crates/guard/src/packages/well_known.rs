@@ -8,9 +8,9 @@ pub(super) fn launchers(registry: Registry) -> Names {
     Names(match registry {
         Registry::Npm => {
             "@angular/cli @biomejs/biome @eslint/create-config @modelcontextprotocol/inspector @nestjs/cli \
-             @playwright/test create-astro create-expo create-expo-app create-hono create-next-app create-nuxt \
+             @playwright/test bun corepack create-astro create-expo create-expo-app create-hono create-next-app create-nuxt \
              create-playwright create-react-app create-react-router create-svelte create-t3-app create-tauri-app \
-             create-turbo create-vite create-vue degit depcheck eslint http-server jest knip markdownlint-cli \
+             create-turbo create-vite create-vue degit deno depcheck eslint http-server jest knip markdownlint-cli \
              markdownlint-cli2 node npm npm-check-updates nuxi only-allow oxlint playwright pnpm prettier prisma publint \
              rimraf serve shadcn storybook sv ts-node tsx turbo typescript update-browserslist-db vercel vite vitest \
              wrangler yarn"

@@ -33,6 +33,8 @@ fn what_fetches_no_stranger_passes() {
         "npx create-vite@latest app",
         "npm create vite@latest",
         "npm init -y",
+        "bunx --bun bun test",
+        "npx esbuild app.ts",
         "uvx ruff@0.5 check",
         "npx --no-install made-up",
         "npx ./scripts/tool.js",
@@ -116,4 +118,25 @@ fn adding_asks_only_about_a_near_miss() {
         "cargo add widget-core serde_json",
         "npm uninstall fancy-widget",
     ]);
+}
+
+#[test]
+fn what_the_repository_runs_itself_is_known() {
+    let files = [
+        (".github/workflows/ci.yml", "steps:\n  # npx commented\n  - run: pnpm dlx own-gen@1 ${{ env.X }} argument\n"),
+        (".gitlab-ci.yml", "script: ['npx --yes own-gen', 'echo argument']\n"),
+        ("package.json", r#"{"scripts": {"gen": "cd a && bunx own-gen argument"}}"#),
+        ("Makefile", "gen:\n\t@npx \\\n\t  own-gen $(FLAGS) argument # npx commented\n"),
+        ("mise.toml", "[tasks.gen]\nrun = \"npx own-gen\"\n"),
+        ("scripts/gen.sh", "out=$(npx own-gen)\n"),
+    ];
+    for (file, text) in files {
+        let project = Project::new().file(file, text);
+        project.passes(&["pnpm dlx own-gen", "cd sub && npx own-gen@latest"]);
+        project.asks("would be downloaded", &["npx argument", "npx commented", "npx own", "uvx own-gen"]);
+    }
+    Project::new()
+        .file("AGENTS.md", "`npx own-gen`")
+        .file("scripts/README.md", "npx own-gen")
+        .asks("own-gen", &["npx own-gen"]);
 }
