@@ -47,7 +47,7 @@ pub(crate) fn inspect(invocation: &Invocation, line: &CommandLine, home: &Worksp
     let manifest = workspace.relative(&package.folder.join(PackageJson::FILE));
     let fact =
         format!("The tests here run with {} ({}), not {}.", package.runner.name(), manifest.display(), typed.name());
-    let advice = package.advice(invocation, typed, &folder, &workspace.top);
+    let advice = package.advice(invocation, typed, &folder, &workspace.top, &home.cwd);
     Some(Stop::correct(Rule::TestRunner, invocation, fact, &advice, Vec::new()))
 }
 
@@ -102,14 +102,15 @@ impl Package {
         })
     }
 
-    /// The same tests with the package's runner. The paths in `invocation` start from `folder`.
-    fn advice(&self, invocation: &Invocation, typed: TestRunner, folder: &Path, top: &Path) -> String {
+    /// The same tests with the package's runner. The paths in `invocation` start from `folder`, and its line in
+    /// `start`.
+    fn advice(&self, invocation: &Invocation, typed: TestRunner, folder: &Path, top: &Path, start: &Path) -> String {
         let manager = node_manager(self.folder.ancestors().take_while(|folder| folder.starts_with(top)));
         let mut command = self.runner.command(manager);
         // A runner finds its configuration only in its own package.
         let shell = invocation.typed_in.folder().unwrap_or(folder);
         if shell != self.folder {
-            let way = self.folder.strip_prefix(shell).unwrap_or(&self.folder);
+            let way = self.folder.strip_prefix(shell).ok().filter(|_| shell == start).unwrap_or(&self.folder);
             command = format!("cd {} && {command}", quote(&way.to_string_lossy()));
         }
         let (mut options, mut files, mut left_out) = (Vec::new(), Vec::new(), Vec::new());
@@ -131,6 +132,10 @@ impl Package {
                     }
                 }
             }
+        }
+        // In a member whose tests run from the workspace's top, only that member's tests were meant.
+        if files.is_empty() && folder != self.folder && folder.join(PackageJson::FILE).is_file() {
+            files.extend(folder.strip_prefix(&self.folder).map(|member| quote(&member.to_string_lossy()).into_owned()));
         }
         let mut advice = format!("Run `{}` instead", [vec![command], options, files].concat().join(" "));
         if !left_out.is_empty() {

@@ -262,5 +262,8 @@ fn pip_is_never_rewritten_and_is_told_both_ways() {
     uv.never_rewrites("carry over what `--no-deps`", &["pip install -q --no-deps httpx"]);
     uv.never_rewrites("--upgrade-package six`", &["pip install -U six"]);
     uv.file(".venv/bin/python", "").never_rewrites("`uv pip install -e ../lib`", &["pip install -e ../lib"]);
+    python("uv.lock")
+        .file("pyproject.toml", "[tool.uv.workspace]")
+        .denies("`uv add --dev rich`", &["pip install rich"]);
     python("poetry.lock").never_rewrites("`poetry run pip install httpx`", &["uv pip install httpx"]);
 }

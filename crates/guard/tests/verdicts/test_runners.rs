@@ -61,7 +61,8 @@ fn the_nearest_package_decides() {
         "cd apps/web && npx vitest",
     ]);
     project.denies("`npx vitest run`", &["cd apps/web/../.. && npx mocha"]);
-    project.denies("vitest run", &["cd apps/web && npx jest", "npx jest src/a.test.ts", "npm exec -w web jest"]);
+    project.denies("`npx vitest run src/a.test.ts`", &["npx jest src/a.test.ts"]);
+    project.denies("npx vitest run apps/web`", &["cd apps/web && npx jest", "npm exec -w web jest"]);
     project.denies(
         "`cd apps/api && npx jest b.spec.ts`",
         &["npx vitest run apps/api/b.spec.ts", "pnpm -F api exec vitest b.spec.ts"],

@@ -90,6 +90,11 @@ impl PyProject {
         self.at("tool.uv.workspace").is_some()
     }
 
+    /// Whether it only gathers the members of a uv workspace, and so can have groups but no dependencies of its own.
+    pub(super) fn is_only_a_workspace(&self) -> bool {
+        self.is_uv_workspace() && self.at("project").is_none()
+    }
+
     /// Whether some of its groups or extras cannot be installed together.
     pub(super) fn has_conflicts(&self) -> bool {
         self.at("tool.uv.conflicts").is_some()

@@ -74,7 +74,8 @@ impl Translator<'_> {
             }
             None => {
                 out.push("add");
-                out.start.extend(self.shared_section().and_then(|section| self.option_for(&section)));
+                let only_place = self.project.is_only_a_workspace().then(|| Section::Group("dev".to_owned()));
+                out.start.extend(self.shared_section().or(only_place).and_then(|section| self.option_for(&section)));
                 install.specs.iter().for_each(|spec| out.keep(spec));
             }
         }
