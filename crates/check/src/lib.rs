@@ -4,6 +4,7 @@
 
 mod fix;
 mod git_index;
+mod imports;
 mod inputs;
 mod instructions;
 mod script;
@@ -74,12 +75,14 @@ pub fn examine(toolbox: &Toolbox, catalog: &Catalog) -> Vec<CheckedFile> {
 fn examine_scripts(workspace: &Workspace, catalog: &Catalog, phantoms: &Phantoms) -> Vec<CheckedFile> {
     let working = catalog.scripts.tools.iter().map(|script| (&script.path, None));
     let skipped = catalog.scripts.skipped.iter().map(|reason| (&reason.path, Some(reason)));
+    let mut outdated = imports::examine(workspace, catalog);
     let examined = working.chain(skipped).filter_map(|(path, reason)| {
         if !is_ours(workspace, path) {
             return Some(weighed(workspace, reason?).into());
         }
         let file = CheckedFile::open(path);
-        let problems = script::examine(workspace, catalog, &file, reason.map(|reason| &reason.problem), phantoms);
+        let mut problems = script::examine(workspace, catalog, &file, reason.map(|reason| &reason.problem), phantoms);
+        problems.extend(outdated.remove(path).into_iter().flatten().map(|problem| imports::placed(problem, &file.text)));
         Some(CheckedFile { problems, ..file })
     });
     let mut files: Vec<CheckedFile> = examined.collect();

@@ -1,6 +1,6 @@
 //! Which task runs which: by a dependency or from its commands, under its name, an alias or a wildcard.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, VecDeque};
 
 use toolbang_shell::{Names, TaskRunner, possible_commands, program_name};
 
@@ -11,7 +11,7 @@ const RUN_PACKAGE_SCRIPTS: Names = Names("npm pnpm yarn bun run-s run-p npm-run-
 
 /// A task as another names it. The name may hold a wildcard, and may be no task's at all.
 pub(crate) struct Call {
-    source: Source,
+    pub(crate) source: Source,
     pub(crate) name: String,
 }
 
@@ -54,8 +54,10 @@ pub(crate) fn callers(tasks: &[Task], calls: &[Vec<Call>]) -> Vec<Vec<usize>> {
     for (caller, (task, calls)) in tasks.iter().zip(calls).enumerate() {
         for &Call { source, ref name } in calls {
             // For make, just and scripts, a `*` is the shell's and stands for files.
-            let takes_wildcards =
-                matches!(source, Source::Package | Source::TaskFile(TaskRunner::Task | TaskRunner::Mise));
+            let takes_wildcards = matches!(
+                source,
+                Source::Package | Source::TaskFile(TaskRunner::Task | TaskRunner::Mise | TaskRunner::Deno)
+            );
             if let Some(&callee) = index.get(&(source, &task.folder, name.as_str())) {
                 callers[callee].push(caller);
             } else if takes_wildcards
@@ -69,4 +71,26 @@ pub(crate) fn callers(tasks: &[Task], calls: &[Vec<Call>]) -> Vec<Vec<usize>> {
         }
     }
     callers
+}
+
+/// Adds each task's set to those of the tasks that run it, and so on upwards, if `hands_on` accepts its position.
+///
+/// A set stops growing at `limit`, which keeps a long chain of tasks from costing the square of its length.
+pub(crate) fn inherit(
+    sets: &mut [BTreeSet<String>],
+    callers: &[Vec<usize>],
+    limit: usize,
+    hands_on: impl Fn(usize) -> bool,
+) {
+    // Only what is new to a task travels on, so the nearest tasks fill a set first.
+    let own = |(at, set): (usize, &BTreeSet<String>)| (at, set.iter().take(limit).cloned().collect::<Vec<_>>());
+    let mut pending: VecDeque<_> = sets.iter().enumerate().map(own).collect();
+    while let Some((callee, items)) = pending.pop_front() {
+        for &caller in callers[callee].iter().filter(|_| hands_on(callee)) {
+            let set = &mut sets[caller];
+            let added: Vec<_> =
+                items.iter().filter(|&item| set.len() < limit && set.insert(item.clone())).cloned().collect();
+            pending.extend((!added.is_empty()).then_some((caller, added)));
+        }
+    }
 }

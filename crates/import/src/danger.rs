@@ -1,10 +1,16 @@
 //! Which tasks are marked `@destructive`: those that ask first, those that plainly deploy, release or publish, and
 //! those that run one of these.
 
-use toolbang_shell::{is_shipping_word, name_ships, ships};
+use std::collections::BTreeSet;
 
-use crate::calls::Call;
-use crate::task::Task;
+use toolbang_shell::{Names, ShippingStep, is_plain, is_shipping_word, name_ships, shipping_steps};
+
+use crate::calls::{Call, inherit};
+use crate::repository::name_of;
+use crate::task::{Source, Task};
+
+/// A tool takes on no more patterns from the tasks that it runs once it has this many.
+const MAX_INHERITED_STEPS: usize = 8;
 
 /// Whether the code itself asks a person to confirm.
 fn asks(code: &str) -> bool {
@@ -25,7 +31,8 @@ pub(crate) fn judge(tasks: &[Task], calls: &[Vec<Call>], callers: &[Vec<usize>])
     let own = |(task, calls): (&Task, &Vec<Call>)| Danger {
         destructive: task.confirms
             || asks(&task.body)
-            || ships(&task.name, &task.shell())
+            || name_ships(&task.name)
+            || !shipping_steps(&task.shell()).is_empty()
             || calls.iter().any(ships_elsewhere),
         confirms: task.confirms,
     };
@@ -45,4 +52,37 @@ pub(crate) fn judge(tasks: &[Task], calls: &[Vec<Call>], callers: &[Vec<usize>])
 /// Whether a call is of a shipping task, even one that cannot be looked up because it is in another package or folder.
 fn ships_elsewhere(Call { name, .. }: &Call) -> bool {
     is_shipping_word(name) || (name.contains('*') && name_ships(name))
+}
+
+/// For each task, the patterns for the commands that make it destructive. Typed raw, they would go round its question.
+///
+/// A task that gets no tool, as `has_tool` tells by position, leaves its steps to the tasks that run it.
+pub(crate) fn steps(
+    tasks: &[Task],
+    calls: &[Vec<Call>],
+    callers: &[Vec<usize>],
+    dangers: &[Danger],
+    has_tool: impl Fn(usize) -> bool,
+) -> Vec<BTreeSet<String>> {
+    let own = |at: usize| {
+        let task = &tasks[at];
+        let commands = shipping_steps(&task.shell());
+        let called = calls[at].iter().filter(|call| call.source == Source::Script && name_ships(name_of(&call.name)));
+        let itself = (task.source == Source::Script && !has_tool(at)).then_some(&task.file);
+        let scripts = called.filter(|_| task.source != Source::Script).map(|call| &call.name).chain(itself);
+        commands.iter().filter_map(ShippingStep::pattern).chain(scripts.filter_map(|path| script_pattern(path))).collect()
+    };
+    let mut steps: Vec<BTreeSet<String>> =
+        (0..tasks.len()).map(|at| if dangers[at].destructive { own(at) } else { BTreeSet::new() }).collect();
+    inherit(&mut steps, callers, MAX_INHERITED_STEPS, |at| !has_tool(at));
+    steps
+}
+
+/// A pattern knows a program by its base name, which without a script's extension may be any other program's too.
+fn script_pattern(path: &str) -> Option<String> {
+    let name = name_of(path);
+    let (_, extension) = name.rsplit_once('.')?;
+    let is_script = Names("bash cjs js mjs mts php pl py rb sh ts").has(extension);
+    let is_program_name = is_plain(name) && !name.starts_with('-') && !name.contains(['=', ',', '@']);
+    (is_script && is_program_name).then(|| format!("{name} !--dry*"))
 }

@@ -8,25 +8,20 @@ use toolbang_shell::{TaskRunner, possible_variables};
 use toolbang_tools::Shebang;
 use toolbang_tools::variables::{is_ambient, is_name, read_through_accessors};
 
-use crate::task::{Source, Task};
+use crate::calls::inherit;
+use crate::task::Task;
 use crate::template::Template;
 
 /// What comes just before a variable's name when just, Task or mise reads it.
 const ACCESSORS: [&str; 7] = ["env(", "env_var(", "env_var_or_default(", "env \"", "{env.", " env.", "get_env(name="];
 
+/// A task takes on no more names from those that it runs once it has this many. Real tasks read far fewer.
+const MAX_INHERITED: usize = 64;
+
 /// For each task, what it and the tasks that it runs read.
 pub(crate) fn reads(tasks: &[Task], callers: &[Vec<usize>]) -> Vec<BTreeSet<String>> {
     let mut reads: Vec<BTreeSet<String>> = tasks.iter().map(own_reads).collect();
-    let mut pending: Vec<usize> = (0..tasks.len()).filter(|&at| !reads[at].is_empty()).collect();
-    while let Some(callee) = pending.pop() {
-        let inherited = reads[callee].clone();
-        for &caller in &callers[callee] {
-            if !inherited.is_subset(&reads[caller]) {
-                reads[caller].extend(inherited.iter().cloned());
-                pending.push(caller);
-            }
-        }
-    }
+    inherit(&mut reads, callers, MAX_INHERITED, |_| true);
     reads
 }
 
@@ -37,7 +32,7 @@ fn own_reads(task: &Task) -> BTreeSet<String> {
     if Shebang::of(&task.body).map_or(!is_python, |shebang| shebang.is_shell()) {
         names.extend(possible_variables(&task.shell()));
     }
-    if matches!(task.source, Source::TaskFile(task_runner) if task_runner != TaskRunner::Make) {
+    if task.templated_by().is_some_and(|task_runner| task_runner != TaskRunner::Make) {
         names.extend(read_by_templates(&task.body));
     }
     let is_outside = |name: &String| {

@@ -11,12 +11,14 @@ use toolbang_tools::is_shell;
 
 use crate::template::Template;
 
-/// How far a value is exposed to expansion. Each level refuses all that the one before it does.
+/// How far a value is exposed to expansion. From `Template` on, each level refuses all that the one before does.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Exposure {
     /// It arrives as it is.
     #[default]
     None,
+    /// Deno quotes it, but leaves a backslash free to undo the quotes.
+    Escaped,
     /// It is quoted for the shell, but read as a template first.
     Template,
     /// It is pasted between double quotes.
@@ -34,6 +36,7 @@ impl Exposure {
     pub(crate) fn refusal(self) -> Option<(&'static str, &'static str)> {
         match self {
             Self::None => None,
+            Self::Escaped => Some((r"[\`]|^~", "backslashes, backticks or a leading ~")),
             Self::Template => Some(("[{][{]", "a template")),
             Self::DoubleQuoted => Some((r#"[[:cntrl:]"`\$]|[{][{]"#, "double quotes, backslashes or substitutions")),
             Self::SingleQuoted => Some((r#"[[:cntrl:]"'`\$]|[{][{]"#, "quotes, backslashes or substitutions")),
@@ -150,6 +153,18 @@ pub(crate) fn takes_appended_arguments(line: &str) -> bool {
     };
     let runs_code = |pair: &[&str]| is_shell(pair[0]) && pair[1].starts_with('-') && pair[1].ends_with('c');
     !is_kept && !words.windows(2).any(runs_code) && !words.iter().any(|word| runs_its_arguments(word))
+}
+
+/// How the words of a call are exposed in a line that takes them at `placeholder`, or else at its end.
+///
+/// The task runner quotes each word, which holds only outside other quotes. There is no answer if it has no use for them.
+pub(crate) fn of_words(line: &str, placeholder: &str) -> Option<Exposure> {
+    let is_argument = |(at, _)| line[..at].ends_with(' ') && takes_appended_arguments(&line[..at]);
+    if line.contains(placeholder) {
+        Some(if line.match_indices(placeholder).all(is_argument) { Exposure::None } else { Exposure::Word })
+    } else {
+        takes_appended_arguments(line).then_some(Exposure::None)
+    }
 }
 
 #[cfg(test)]

@@ -1,16 +1,21 @@
 //! A repository's existing tasks become tool scripts.
 //!
-//! [`survey`] reads `package.json`, justfiles, Taskfiles, mise tasks, makefiles and script folders as text. It starts
-//! no process, so it needs no task runner installed and runs none of the repository's code. It writes nothing either.
+//! [`survey`] reads manifests, task runners' files and script folders as text. It starts no process, so it needs no
+//! task runner installed and runs none of the repository's code. It writes nothing either.
 
 mod calls;
+mod checksum;
 mod danger;
+mod description;
 mod environment;
 mod exposure;
+mod imported;
 mod naming;
 mod prose;
+mod purpose;
 mod repository;
 mod script;
+mod selection;
 mod sources;
 mod task;
 mod template;
@@ -18,20 +23,29 @@ mod template;
 use std::collections::HashMap;
 use std::path::Path;
 
+pub use imported::{Change, Edits, ImportedTool};
+use purpose::Purpose;
 pub use repository::{ReadError, Unreadable};
-use repository::{Repository, name_of};
-use toolbang_shell::packages::Manager;
-use toolbang_tools::header;
+use repository::Repository;
+use script::Draft;
+use task::{Source, Task};
+use toolbang_shell::packages::{Manager, node_manager};
+use toolbang_tools::Workspace;
 
-const TOOLS_FOLDER: &str = ".agents/tools";
+/// Where imported tools go, relative to the root.
+pub const TOOLS_FOLDER: &str = ".agents/tools";
 
-/// What a repository has to import.
+/// What a repository has to import, and what it has imported.
 #[derive(Debug)]
 pub struct Survey {
     /// The tasks, by file and in their file's order.
     pub candidates: Vec<Candidate>,
+    /// The tools that earlier imports made.
+    pub imported: Vec<ImportedTool>,
     /// The task files that could not be read.
     pub unreadable: Vec<Unreadable>,
+    /// The task files of a kind, or in a place, that is not read.
+    pub not_read: Vec<String>,
 }
 
 /// A task, and the tool that it would become. Its texts hold no control characters but the script's line ends.
@@ -45,6 +59,8 @@ pub struct Candidate {
     pub file: String,
     /// The tool's description.
     pub description: String,
+    /// How much the task is worth a tool.
+    pub priority: Priority,
     /// Whether the tool is marked `@destructive`.
     pub destructive: bool,
     /// Whether an earlier import already made a tool of it.
@@ -53,37 +69,93 @@ pub struct Candidate {
     pub script: String,
 }
 
-/// Finds the tasks of the repository at `root`.
-///
-/// `node_manager` runs its package scripts; without one, npm does. No tool gets one of the `reserved_names`.
-pub fn survey(root: &Path, node_manager: Option<Manager>, reserved_names: &[&str]) -> Survey {
-    let mut repository = Repository::new(root);
-    let all = sources::read_all(&mut repository, node_manager.unwrap_or(Manager::Npm));
-    let calls: Vec<_> = all.iter().map(calls::calls).collect();
-    let callers = calls::callers(&all, &calls);
-    let findings = danger::judge(&all, &calls, &callers).into_iter().zip(environment::reads(&all, &callers));
-    let (tasks, findings): (Vec<_>, Vec<_>) = all.iter().zip(findings).filter(|(task, _)| !task.private).unzip();
-    let imported = imported_tools(&repository);
-    let names = naming::assign(&tasks, &imported, reserved_names);
-    let candidates = tasks.into_iter().zip(findings).zip(names).map(|((task, (danger, reads)), name)| Candidate {
-        name,
-        task: prose::one_line(&task.name),
-        file: prose::one_line(&task.file),
-        description: script::description(task),
-        destructive: danger.destructive,
-        imported: imported.contains_key(&script::origin(task)),
-        script: script::render(task, danger, &reads),
-    });
-    Survey { candidates: candidates.collect(), unreadable: repository.unreadable }
+/// How much a task is worth a tool, from most to least.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Priority {
+    /// It tests, lints, checks types, formats, builds or starts the development server, or it is destructive.
+    Suggested,
+    /// Any other task.
+    Ordinary,
+    /// A script that serves other tasks or a one-off need. It is imported only by name.
+    Helper,
 }
 
-/// The names of the tools that came from an import, by their origin.
-fn imported_tools(repository: &Repository<'_>) -> HashMap<String, String> {
-    let files = repository.entries(TOOLS_FOLDER).into_iter().filter(|file| repository.has_file(file));
-    let origin_and_name = |file: String| {
-        let name = Some(name_of(&file)).filter(|name| !name.contains(|c: char| c == '.' || c.is_control()))?;
-        let text = repository.start_of(&file, 16 * 1024).ok()?;
-        Some((script::without_tags(&header::parse(&text).header.imported?), name.to_owned()))
+/// Finds the tasks of the project at `root`, which is one of the workspace's roots.
+///
+/// No tool gets one of the `reserved_names`.
+pub fn survey(workspace: &Workspace, root: &Path, reserved_names: &[&str]) -> Survey {
+    let manager = node_manager(workspace.roots().skip_while(|folder| *folder != root));
+    let mut repository = Repository::new(root);
+    let tasks = sources::read_all(&mut repository, manager.unwrap_or(Manager::Npm));
+    let (drafts, priorities) = examine(&tasks);
+
+    let files = imported::tool_files(&repository);
+    let positions = imported::tasks_of(&files, &drafts);
+    let named = files.iter().zip(&positions).map(|(file, at)| {
+        (at.map_or_else(|| file.origin.clone(), |at| script::origin(&tasks[at])), file.name.clone())
+    });
+    let candidates = candidates(&drafts, &priorities, &named.collect(), reserved_names);
+    let compare = |(file, at): (imported::ToolFile, Option<usize>)| {
+        if let Some(at) = at {
+            return file.compare(&drafts[at]);
+        }
+        // A broken file also hides the files that it includes.
+        let path = file.origin.split(": ").next().unwrap_or_default();
+        let is_hidden = !repository.unreadable.is_empty() && tasks.iter().all(|task| task.file != path);
+        let may_exist = repository.has_file(path) && (is_hidden || path == file.origin);
+        file.without_task(may_exist)
     };
-    files.filter_map(origin_and_name).collect()
+    let imported = files.into_iter().zip(positions).map(compare).collect();
+    Survey { candidates, imported, not_read: sources::unread_files(&repository), unreadable: repository.unreadable }
+}
+
+/// Works out, for each task, what its tool would say and how much it is worth one.
+fn examine(tasks: &[Task]) -> (Vec<Draft<'_>>, Vec<Priority>) {
+    let calls: Vec<_> = tasks.iter().map(calls::calls).collect();
+    let callers = calls::callers(tasks, &calls);
+    let purposes: Vec<_> = tasks.iter().map(Purpose::of).collect();
+    let dangers = danger::judge(tasks, &calls, &callers);
+    let helpers = selection::helpers(tasks, &callers);
+    let has_tool = |at: usize| !tasks[at].private && !helpers[at];
+    let everyday = selection::everyday(tasks, &purposes, |at| has_tool(at) && !dangers[at].destructive);
+    let priority = |at: usize| match helpers[at] {
+        true => Priority::Helper,
+        false if dangers[at].destructive || everyday.contains(&at) => Priority::Suggested,
+        false => Priority::Ordinary,
+    };
+
+    let scripts: HashMap<&str, &Task> =
+        tasks.iter().filter(|task| task.source == Source::Script).map(|task| (task.name.as_str(), task)).collect();
+    let steps = danger::steps(tasks, &calls, &callers, &dangers, has_tool);
+    let drafts = steps.into_iter().zip(environment::reads(tasks, &callers)).enumerate().map(|(at, (steps, reads))| {
+        let task = &tasks[at];
+        let mut run = calls[at].iter().filter_map(|call| scripts.get(call.name.as_str()).copied());
+        let script = run.next().filter(|_| run.next().is_none() && task.body.trim().lines().count() == 1);
+        let description = description::describe(task, &purposes[at], &calls[at], script);
+        Draft { task, description, danger: dangers[at], steps, reads }
+    });
+    (drafts.collect(), (0..tasks.len()).map(priority).collect())
+}
+
+/// `imported` gives the name that an earlier import left, by origin.
+fn candidates(
+    drafts: &[Draft<'_>],
+    priorities: &[Priority],
+    imported: &HashMap<String, String>,
+    reserved_names: &[&str],
+) -> Vec<Candidate> {
+    let public: Vec<_> = drafts.iter().zip(priorities).filter(|(draft, _)| !draft.task.private).collect();
+    let tasks: Vec<&Task> = public.iter().map(|(draft, _)| draft.task).collect();
+    let names = naming::assign(&tasks, imported, reserved_names);
+    let candidate = |((draft, &priority), name): ((&Draft<'_>, &Priority), String)| Candidate {
+        name,
+        task: prose::one_line(&draft.task.name),
+        file: prose::one_line(&draft.task.file),
+        description: draft.description.clone(),
+        priority,
+        destructive: draft.danger.destructive,
+        imported: imported.contains_key(&script::origin(draft.task)),
+        script: draft.script(),
+    };
+    public.into_iter().zip(names).map(candidate).collect()
 }

@@ -4,7 +4,6 @@ use std::collections::{HashMap, HashSet};
 
 use toolbang_tools::digest;
 
-use crate::repository::{name_of, without_extension};
 use crate::script::origin;
 use crate::task::Task;
 
@@ -34,7 +33,7 @@ pub(crate) fn assign(tasks: &[&Task], imported: &HashMap<String, String>, reserv
 }
 
 fn full_name(task: &Task) -> String {
-    let own = if task.name == task.file { without_extension(name_of(&task.name)) } else { &task.name };
+    let own = task.short_name();
     task.package.as_ref().map_or_else(|| own.to_owned(), |package| format!("{package}:{own}"))
 }
 

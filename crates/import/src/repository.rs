@@ -8,7 +8,9 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 
 use glob::{MatchOptions, Pattern};
+use jsonc_parser::ParseOptions;
 use serde_json::Value;
+use toml_edit::{Document, TomlError};
 use toolbang_shell::TaskRunner;
 use toolbang_tools::text;
 use walkdir::WalkDir;
@@ -48,7 +50,7 @@ pub enum ReadError {
         /// The line on which it was opened.
         line: usize,
     },
-    /// A YAML or TOML file does not parse, for this reason.
+    /// Another kind of file does not parse, for this reason.
     #[error("{0}")]
     Syntax(String),
 }
@@ -58,6 +60,11 @@ impl ReadError {
     pub(crate) fn syntax(error: impl Display) -> Self {
         Self::Syntax(one_line(error.to_string().lines().next().unwrap_or_default().trim_start_matches("error: ")))
     }
+
+    /// The first line of a TOML error has the place, and its last the cause.
+    pub(crate) fn toml(error: &TomlError) -> Self {
+        Self::syntax(format_args!("{}: {}", error.to_string().lines().next().unwrap_or_default(), error.message()))
+    }
 }
 
 /// All paths are relative to the root, with `/` between their parts.
@@ -65,11 +72,13 @@ pub(crate) struct Repository<'a> {
     root: &'a Path,
     pub(crate) unreadable: Vec<Unreadable>,
     seen: HashSet<PathBuf>,
+    /// Every file that a source has asked for.
+    opened: HashSet<String>,
 }
 
 impl<'a> Repository<'a> {
     pub(crate) fn new(root: &'a Path) -> Self {
-        Self { root, unreadable: Vec::new(), seen: HashSet::new() }
+        Self { root, unreadable: Vec::new(), seen: HashSet::new(), opened: HashSet::new() }
     }
 
     pub(crate) fn has_file(&self, file: &str) -> bool {
@@ -107,12 +116,30 @@ impl<'a> Repository<'a> {
         if !self.has_file(file) {
             return None;
         }
+        self.opened.insert(file.to_owned());
         match text::read_within(&self.root.join(file), MAX_FILE_BYTES) {
             Ok(text) if text.contains('\0') => self.reject(file, ReadError::NotText),
             Ok(text) if text.contains('\r') && !text.contains('\n') => self.reject(file, ReadError::CarriageReturns),
             Ok(text) => Some(text),
             Err(error) => self.reject(file, error.into()),
         }
+    }
+
+    pub(crate) fn was_read(&self, file: &str) -> bool {
+        self.opened.contains(file)
+    }
+
+    /// A JSON, YAML or TOML file as a JSON value, by its extension. JSON may have comments.
+    pub(crate) fn document(&mut self, file: &str) -> Option<Value> {
+        let text = self.read(file)?;
+        let parsed = match file.rsplit('.').next() {
+            Some("yaml" | "yml") => return self.parse_yaml(file, &text),
+            Some("toml") => Document::parse(text).map_err(|error| ReadError::toml(&error)).and_then(|document| {
+                toml_edit::de::from_document(document).map_err(|error| ReadError::syntax(error.message()))
+            }),
+            _ => jsonc_parser::parse_to_serde_value(&text, &ParseOptions::default()).map_err(ReadError::syntax),
+        };
+        parsed.map_or_else(|reason| self.reject(file, reason), Some)
     }
 
     /// The first bytes of an ordinary file, as text with plain line ends.

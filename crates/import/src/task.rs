@@ -3,6 +3,7 @@
 use toolbang_shell::TaskRunner;
 
 use crate::exposure::Exposure;
+use crate::repository::{name_of, without_extension};
 use crate::template::Template;
 
 /// The kind of file that defines a task.
@@ -10,8 +11,10 @@ use crate::template::Template;
 pub(crate) enum Source {
     /// A `package.json`.
     Package,
-    /// A makefile, a justfile, a Taskfile or mise's configuration.
+    /// The file of a task runner, such as a makefile.
     TaskFile(TaskRunner),
+    /// A manifest that defines no task but implies one, as `Cargo.toml` implies `cargo test`.
+    Manifest,
     /// A script that is a task of its own.
     #[default]
     Script,
@@ -50,6 +53,8 @@ pub(crate) struct Task {
     /// Whether `--` goes between the options and the positional arguments.
     pub(crate) separator: bool,
     pub(crate) params: Vec<Param>,
+    /// The word that it gets when a call gives none, such as `./...`.
+    pub(crate) default_word: Option<&'static str>,
     /// Patterns for the commands that run it with the wrong program.
     pub(crate) wrong_ways: Vec<String>,
     /// Patterns for the commands that run it properly.
@@ -59,13 +64,27 @@ pub(crate) struct Task {
 impl Task {
     /// The name of what runs it, for messages and to tell apart two tools that want one name.
     pub(crate) fn run_by(&self) -> &str {
-        self.command.first().filter(|_| self.source != Source::Script).map_or("script", String::as_str)
+        match self.source {
+            Source::TaskFile(task_runner) => task_runner.program(),
+            Source::Package | Source::Manifest => self.command.first().map_or("", String::as_str),
+            Source::Script => "script",
+        }
+    }
+
+    /// Its name, which for a script is that of the file without folder and extension.
+    pub(crate) fn short_name(&self) -> &str {
+        if self.name == self.file { without_extension(name_of(&self.name)) } else { &self.name }
+    }
+
+    /// The task runner that fills in placeholders in its commands, if one does.
+    pub(crate) fn templated_by(&self) -> Option<TaskRunner> {
+        use TaskRunner::{Just, Make, Mise, Task};
+        if let Source::TaskFile(task_runner @ (Make | Just | Task | Mise)) = self.source { Some(task_runner) } else { None }
     }
 
     /// Its commands as the shell would get them.
     pub(crate) fn shell(&self) -> String {
-        let task_runner = if let Source::TaskFile(task_runner) = self.source { Some(task_runner) } else { None };
-        Template::new(&self.body, task_runner).shell
+        Template::new(&self.body, self.templated_by()).shell
     }
 }
 
@@ -80,6 +99,8 @@ pub(crate) struct Param {
     pub(crate) choices: Vec<String>,
     pub(crate) default: Option<Preset>,
     pub(crate) passing: Passing,
+    /// Whether `--` goes before it, to part it from the task's own positional arguments.
+    pub(crate) is_set_apart: bool,
     /// The option that turns a switch off.
     pub(crate) negation: Option<String>,
     pub(crate) exposure: Exposure,
@@ -105,6 +126,13 @@ pub(crate) enum Passing {
     After(String),
     /// As this word alone, when true.
     Switch(String),
+}
+
+impl Passing {
+    /// As the value of an option. Joined to a long one, a value that starts with a dash is not taken for another option.
+    pub(crate) fn option(option: &str) -> Self {
+        if option.starts_with("--") { Self::Joined(format!("{option}=")) } else { Self::After(option.to_owned()) }
+    }
 }
 
 impl Param {

@@ -1,5 +1,8 @@
 //! What plainly ships: it deploys, releases or publishes, or destroys what cannot be built again.
 
+mod step;
+
+pub use self::step::ShippingStep;
 use crate::command::{Argument, Arguments, Invocation, possible_commands, program_name};
 use crate::names::Names;
 
@@ -11,7 +14,7 @@ const HARMLESS_WORDS: Names = Names(
 );
 
 /// How a program is used when it ships.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 enum Use {
     /// In any way.
     Any,
@@ -34,8 +37,8 @@ const COMPOSE: &str = "docker-compose podman-compose";
 const SHIPPING: &[(&str, Use)] = &[
     ("gh-pages np release-it semantic-release", Use::Any),
     (
-        "bun cargo cdk changeset firebase flit fly flyctl hatch jsr lerna maturin netlify npm pdm pnpm poetry \
-         serverless uv vercel vsce wrangler yarn",
+        "bun cargo cdk changeset deno deployctl firebase flit fly flyctl hatch jsr lerna maturin netlify npm pdm pnpm \
+         poetry serverless uv vercel vsce wrangler yarn",
         Use::ShippingWord,
     ),
     (CONTAINERS, Use::Subcommand("push, image push, manifest push, compose push")),
@@ -66,7 +69,13 @@ const OF_ANY_PROGRAM: [Use; 2] = [Use::Subcommand("push, publish, deploy"), Use:
 ///
 /// The code is shell unless its `#!` line says otherwise. Code that cannot be read ships if its words suggest so.
 pub fn ships(name: &str, code: &str) -> bool {
-    name_ships(name) || possible_commands(code, |path| uses_of(path).next().is_some()).iter().any(command_ships)
+    name_ships(name) || !shipping_steps(code).is_empty()
+}
+
+/// The commands in `code` that ship.
+pub fn shipping_steps(code: &str) -> Vec<ShippingStep> {
+    let commands = possible_commands(code, |path| uses_of(path).next().is_some()).into_iter();
+    commands.filter_map(|command| Some(ShippingStep { usage: shipping_use(&command)?, command })).collect()
 }
 
 /// Whether a word is one such as `deploy`, `release` or `publish`.
@@ -74,8 +83,8 @@ pub fn is_shipping_word(word: &str) -> bool {
     SHIPPING_WORDS.has(word)
 }
 
-/// Whether a task or tool of this name plainly ships, whatever its code.
-pub fn name_ships(name: &str) -> bool {
+/// The words of a name such as `test:e2e` or `deployProd`, in lower case.
+pub fn name_words(name: &str) -> Vec<String> {
     let mut spaced = String::new();
     for next in name.chars() {
         if next.is_uppercase() && spaced.ends_with(char::is_lowercase) {
@@ -83,8 +92,13 @@ pub fn name_ships(name: &str) -> bool {
         }
         spaced.push(next);
     }
-    let spaced = spaced.to_lowercase();
-    let words: Vec<&str> = spaced.split(|next: char| !next.is_alphanumeric()).collect();
+    spaced.split(|next: char| !next.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
+}
+
+/// Whether a task or tool of this name plainly ships, whatever its code.
+pub fn name_ships(name: &str) -> bool {
+    let words = name_words(name);
+    let words: Vec<&str> = words.iter().map(String::as_str).collect();
     // `deploy-test` deploys to a test system, where `test-deploy` only tests.
     let is_harmless = words.iter().any(|word| HARMLESS_WORDS.has(word)) || matches!(words[..], ["test" | "run", ..]);
     words.iter().any(|word| is_shipping_word(word)) && (!is_harmless || words.contains(&"and"))
@@ -96,19 +110,28 @@ fn uses_of(path: &str) -> impl Iterator<Item = Use> {
     SHIPPING.iter().filter(move |(programs, _)| Names(programs).has(program)).map(|&(_, usage)| usage)
 }
 
-fn command_ships(invocation: &Invocation) -> bool {
+/// The way in which a command ships, if it does.
+fn shipping_use(invocation: &Invocation) -> Option<Use> {
     let arguments = invocation.arguments();
-    let is_used_so = |usage| match usage {
+    let is_used_so = |usage: &Use| match *usage {
         // A guess needs an argument to confirm it, or `import numpy as np` would ship.
         Use::Any => !invocation.is_guess,
-        Use::Subcommand(list) => list.split(", ").any(|subcommand| has_subcommand(&arguments, subcommand)),
-        Use::ShippingWord => SHIPPING_WORDS.iter().any(|word| has_subcommand(&arguments, word)),
+        Use::Subcommand(_) | Use::ShippingWord => subcommand_used(*usage, &arguments).is_some(),
         Use::Operand(list) => words(&arguments).any(|word| Names(list).has(word)),
         Use::Option(list) => arguments.options().any(|(name, _)| Names(list).has(name)),
         Use::When(test) => test(invocation, &arguments),
     };
     let of_any_program = OF_ANY_PROGRAM.into_iter().filter(|_| invocation.program_is_variable());
-    !invocation.is_rehearsal() && uses_of(&invocation.path.text).chain(of_any_program).any(is_used_so)
+    uses_of(&invocation.path.text).chain(of_any_program).find(is_used_so).filter(|_| !invocation.is_rehearsal())
+}
+
+fn subcommand_used(usage: Use, arguments: &Arguments<'_>) -> Option<&'static str> {
+    let is_used = |subcommand: &&str| has_subcommand(arguments, subcommand);
+    match usage {
+        Use::Subcommand(list) => list.split(", ").find(is_used),
+        Use::ShippingWord => SHIPPING_WORDS.iter().find(is_used),
+        _ => None,
+    }
 }
 
 /// The words that are or may be operands.

@@ -31,7 +31,7 @@ pub use command::{
     Argument, Arguments, CommandLine, Fetch, Invocation, Leading, Place, RAW_VARIABLE, Start, is_group,
     possible_commands, program_name, runs_its_arguments, takes_value,
 };
-pub use danger::{is_shipping_word, name_ships, ships};
+pub use danger::{ShippingStep, is_shipping_word, name_ships, name_words, shipping_steps, ships};
 pub use names::Names;
 pub use quote::{is_plain, quote};
 pub use syntax::{

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::names::Names;
 
-/// A program that runs tasks. Package managers, which also do, are in [`packages`](crate::packages).
+/// A program that runs tasks. Node's package managers, which also do, are in [`packages`](crate::packages).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum TaskRunner {
     /// `make` or `gmake`.
@@ -16,6 +16,14 @@ pub enum TaskRunner {
     Task,
     /// `mise`.
     Mise,
+    /// Poe the Poet's `poe`.
+    Poe,
+    /// `pdm run`.
+    Pdm,
+    /// `deno task`.
+    Deno,
+    /// `composer run-script`.
+    Composer,
 }
 
 impl TaskRunner {
@@ -26,6 +34,10 @@ impl TaskRunner {
             "just" => Some(Self::Just),
             "task" => Some(Self::Task),
             "mise" => Some(Self::Mise),
+            "poe" => Some(Self::Poe),
+            "pdm" => Some(Self::Pdm),
+            "deno" => Some(Self::Deno),
+            "composer" => Some(Self::Composer),
             _ => None,
         }
     }
@@ -37,6 +49,10 @@ impl TaskRunner {
             Self::Just => "just",
             Self::Task => "task",
             Self::Mise => "mise",
+            Self::Poe => "poe",
+            Self::Pdm => "pdm",
+            Self::Deno => "deno",
+            Self::Composer => "composer",
         }
     }
 
@@ -54,6 +70,10 @@ impl TaskRunner {
             Self::Mise => {
                 ".mise.toml mise.toml mise/config.toml .mise/config.toml .config/mise.toml .config/mise/config.toml"
             }
+            Self::Poe => "pyproject.toml poe_tasks.toml poe_tasks.yaml poe_tasks.json",
+            Self::Pdm => "pyproject.toml",
+            Self::Deno => "deno.json deno.jsonc",
+            Self::Composer => "composer.json",
         });
         let mut files: Vec<String> = if self == Self::Mise {
             let parts = listing(&folder.join(MISE_PARTS)).into_iter();
@@ -81,7 +101,7 @@ impl TaskRunner {
 
     /// Whether it tries the folders above when the working directory has no task file.
     pub fn searches_upwards(self) -> bool {
-        self != Self::Make
+        !matches!(self, Self::Make | Self::Composer)
     }
 
     /// The options that make it read another file than the one it would find.
@@ -90,7 +110,8 @@ impl TaskRunner {
             Self::Make => "-f --file --makefile",
             Self::Just => "-f -g --justfile --global-justfile",
             Self::Task => "-t -g --taskfile --global",
-            Self::Mise => "",
+            Self::Deno => "-c --config",
+            Self::Mise | Self::Poe | Self::Pdm | Self::Composer => "",
         })
     }
 }

@@ -8,7 +8,7 @@ use std::ops::Range;
 use toolbang_shell::TaskRunner;
 
 use self::syntax::{Makefile, Target};
-use super::{MAX_CALLEES, is_provided, is_setting};
+use super::{MAX_CALLEES, MAX_INHERITED_PARAMS, is_provided, is_setting};
 use crate::exposure::{Exposure, Recipe};
 use crate::repository::Repository;
 use crate::task::{Param, Preset, Source, Task, words};
@@ -19,16 +19,22 @@ pub(super) fn read(repository: &mut Repository<'_>) -> Vec<Task> {
         makefile.read(repository, &file);
     }
     let uses = Uses::of(&makefile);
+    let mut settable: HashSet<&str> = uses.by_recipe.iter().flatten().copied().collect();
+    settable.retain(|name| parameter(name, &makefile, &uses).is_some());
     let task = |target: &Target| {
         let body: String = target.recipes.iter().map(|&at| makefile.recipes[at].as_str()).collect();
         let description = if target.help.is_empty() { &target.comment } else { &target.help };
         let recipes = recipes_run_by(target, &makefile);
         let demanded: Vec<&str> =
             recipes.iter().filter_map(|at| makefile.demands.get(at)).flatten().map(String::as_str).collect();
+        let (own, inherited) = recipes.split_at(target.recipes.len());
+        let mentioned = |at: &usize| uses.by_recipe[*at].iter().copied();
         let mut seen = HashSet::new();
-        let mentioned = recipes.iter().flat_map(|&at| references(&makefile.recipes[at])).map(|(_, name)| name);
-        let variables: Vec<&str> =
-            mentioned.chain(demanded.iter().copied()).filter(|name| seen.insert(*name)).collect();
+        let mut variables: Vec<&str> = own.iter().flat_map(mentioned).filter(|name| seen.insert(*name)).collect();
+        let mut room = 0..MAX_INHERITED_PARAMS;
+        let fits = |name: &&str| !settable.contains(name) || room.next().is_some() || demanded.contains(name);
+        let inherited = inherited.iter().flat_map(mentioned).chain(demanded.iter().copied());
+        variables.extend(inherited.filter(|name| seen.insert(*name)).filter(fits));
         let declare = |name: &&str| {
             let param = parameter(name, &makefile, &uses)?;
             let may_be_set = param.default.is_some() || makefile.has_settings || makefile.is_partial;
@@ -68,11 +74,12 @@ fn recipes_run_by(target: &Target, makefile: &Makefile) -> Vec<usize> {
 fn reads<'a>(variables: &[&'a str], makefile: &'a Makefile) -> Vec<String> {
     let mut pending = variables.to_vec();
     let mut seen: HashSet<&str> = variables.iter().copied().collect();
+    let direct = seen.clone();
     let mut names = Vec::new();
     while let Some(name) = pending.pop().filter(|_| seen.len() < variables.len() + MAX_CALLEES) {
         let assignments = makefile.assignments.get(name).map_or(&[][..], Vec::as_slice);
         let is_left_open =
-            assignments.is_empty() && !makefile.is_partial && !variables.contains(&name) && !is_built_in(name);
+            assignments.is_empty() && !makefile.is_partial && !direct.contains(name) && !is_built_in(name);
         if is_left_open
             || is_provided(name)
                 && assignments.iter().all(|assignment| assignment.is_default || assignment.is_conditional)
@@ -105,6 +112,8 @@ fn is_command(target: &Target, body: &str, makefile: &Makefile) -> bool {
 /// How each variable is used anywhere in the makefile: one set on the command line reaches every recipe.
 #[derive(Default)]
 struct Uses<'a> {
+    /// The variables that each of [`Makefile::recipes`] mentions.
+    by_recipe: Vec<Vec<&'a str>>,
     exposures: HashMap<&'a str, Exposure>,
     programs: HashSet<&'a str>,
     /// The variables that `$(foreach)` binds.
@@ -122,7 +131,9 @@ impl<'a> Uses<'a> {
         let least = if is_whole { Exposure::None } else { Exposure::Words };
         for recipe in &makefile.recipes {
             let code = Recipe::new(recipe, TaskRunner::Make);
-            for (range, name) in references(recipe) {
+            let references = references(recipe);
+            uses.by_recipe.push(references.iter().map(|&(_, name)| name).collect());
+            for (range, name) in references {
                 let exposure = uses.exposures.entry(name).or_insert(least);
                 *exposure = code.exposure(&range).max(*exposure);
                 if code.is_program(&range) {

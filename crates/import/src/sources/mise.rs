@@ -4,7 +4,7 @@ mod usage;
 
 use std::collections::HashSet;
 
-use toml_edit::{Document, Item, TableLike, TomlError};
+use toml_edit::{Document, Item, TableLike};
 use toolbang_shell::TaskRunner;
 
 use super::scripts::{READ_BYTES, opening_comment};
@@ -42,11 +42,8 @@ pub(super) fn read(repository: &mut Repository<'_>) -> Vec<Task> {
 }
 
 fn parse(repository: &mut Repository<'_>, file: &str) -> Option<Document<String>> {
-    // The error's first line has the place, and its last the cause.
-    let explained = |error: TomlError| {
-        ReadError::syntax(format_args!("{}: {}", error.to_string().lines().next().unwrap_or_default(), error.message()))
-    };
-    Document::parse(repository.read_once(file)?).map_or_else(|error| repository.reject(file, explained(error)), Some)
+    let parsed = Document::parse(repository.read_once(file)?);
+    parsed.map_or_else(|error| repository.reject(file, ReadError::toml(&error)), Some)
 }
 
 fn table(tasks: &dyn TableLike, document: &Document<String>, file: &str) -> Vec<Task> {

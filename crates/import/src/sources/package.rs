@@ -49,8 +49,8 @@ pub(super) fn read(repository: &mut Repository<'_>, manager: Manager) -> Vec<Tas
             ways.extend(ways_to_run(other, &task.name));
         }
         task.right_ways.push(format!("node --run {}", task.name));
-        // `bun test` is Bun's own test runner, which is right only if the script is that too.
-        if task.name == "test" && !task.body.contains("bun test") {
+        // `bun test` is Bun's own test runner. In a Bun project it works, whatever the script runs.
+        if task.name == "test" && manager != "bun" && !task.body.contains("bun test") {
             task.wrong_ways.push("bun test".to_owned());
         }
     }
@@ -132,7 +132,8 @@ fn npm_script(line: &str) -> Option<String> {
     }
 }
 
-fn ways_to_run(manager: &str, script: &str) -> Vec<String> {
+/// The commands by which `manager` runs a script.
+pub(super) fn ways_to_run(manager: &str, script: &str) -> Vec<String> {
     let has_short_form = match manager {
         "npm" => matches!(script, "test" | "start" | "stop" | "restart"),
         "bun" => false,

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use serde_json::Value;
 use toolbang_shell::TaskRunner;
 
-use super::{MAX_CALLEES, is_provided, is_setting};
+use super::{MAX_CALLEES, is_provided, is_setting, items};
 use crate::environment::mentioned;
 use crate::exposure::{Exposure, Recipe};
 use crate::prose::comment_above;
@@ -354,13 +354,4 @@ fn names_in(code: &str) -> impl Iterator<Item = &str> {
 
 fn keys(value: &Value) -> impl Iterator<Item = &str> {
     value.as_object().into_iter().flat_map(|map| map.keys().map(String::as_str))
-}
-
-/// The items of a list, or a lone value as a list of one.
-fn items(value: &Value) -> std::slice::Iter<'_, Value> {
-    match value {
-        Value::Array(items) => items.iter(),
-        Value::Null => [].iter(),
-        lone => std::slice::from_ref(lone).iter(),
-    }
 }

@@ -18,9 +18,10 @@ pub(super) enum Tag {
     Replaces,
     Pin,
     Imported,
+    Checksum,
 }
 
-pub(super) const TAGS: [(&str, Tag); 13] = [
+pub(super) const TAGS: [(&str, Tag); 14] = [
     ("description", Tag::Description),
     ("desc", Tag::Description),
     ("param", Tag::Param),
@@ -34,6 +35,7 @@ pub(super) const TAGS: [(&str, Tag); 13] = [
     ("replaces", Tag::Replaces),
     ("pin", Tag::Pin),
     ("imported", Tag::Imported),
+    ("checksum", Tag::Checksum),
 ];
 
 /// How comments that speak to linters and editors begin.

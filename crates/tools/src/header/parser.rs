@@ -136,6 +136,8 @@ impl Parser {
             Tag::Env | Tag::Secret => self.read_variables(value, tag == Tag::Secret),
             Tag::Replaces => header.replaces.push(Replaces { pattern: value.text.to_owned(), span: value.span() }),
             Tag::Imported => header.imported = Some(value.text.to_owned()),
+            // Only `import` has a use for the value, and it needs the whole text to verify it.
+            Tag::Checksum => {}
         }
         self.read_trailing_tags(tag, value);
         let header = &mut self.parsed.header;

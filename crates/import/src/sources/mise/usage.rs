@@ -45,7 +45,7 @@ fn from_spec(usage: &str) -> Vec<Param> {
                 }
                 ([kind, ..], Some(param)) if kind == "arg" => {
                     if let Passing::Switch(option) = &param.passing {
-                        param.passing = with_value(option);
+                        param.passing = Passing::option(option);
                     }
                 }
                 ([kind, form, ..], None) if kind == "arg" || kind == "flag" => {
@@ -81,12 +81,8 @@ fn argument(form: &str) -> Param {
 fn flag(form: &str) -> Param {
     let options = form.split([' ', ',']).filter(|word| word.starts_with('-'));
     let option = options.max_by_key(|option| option.len()).unwrap_or(form).trim_end_matches('.');
-    let passing = if form.contains(['<', '[']) { with_value(option) } else { Passing::Switch(option.to_owned()) };
+    let passing = if form.contains(['<', '[']) { Passing::option(option) } else { Passing::Switch(option.to_owned()) };
     Param { name: option.trim_start_matches('-').to_owned(), passing, ..Param::default() }
-}
-
-fn with_value(option: &str) -> Passing {
-    if option.starts_with("--") { Passing::Joined(format!("{option}=")) } else { Passing::After(option.to_owned()) }
 }
 
 /// `arg(name="file")`, `option(name="level", default="3")` or `flag(name="verbose")`.
@@ -97,7 +93,7 @@ fn from_call(code: &str) -> Option<Param> {
     let name = setting("name").map_or_else(|| format!("arg{}", setting("i").unwrap_or_default()), str::to_owned);
     let passing = match function.trim() {
         "arg" => Passing::Positional,
-        "option" => with_value(&format!("--{name}")),
+        "option" => Passing::option(&format!("--{name}")),
         "flag" => Passing::Switch(format!("--{name}")),
         _ => return None,
     };

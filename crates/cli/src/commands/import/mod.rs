@@ -1,5 +1,8 @@
 //! `toolbang import`.
 
+mod picker;
+mod update;
+
 use std::fmt::Write;
 use std::io::ErrorKind;
 use std::path::PathBuf;
@@ -8,24 +11,31 @@ use std::sync::Arc;
 
 use anyhow::{Context, anyhow, bail};
 use serde_json::{Value, json};
-use toolbang_import::{Candidate, Survey};
+use toolbang_import::{Candidate, Priority, Survey, TOOLS_FOLDER};
 use toolbang_toolbox::{RESERVED_NAMES, name_problem};
-use toolbang_tools::output::abbreviate;
 use toolbang_tools::{Workspace, atomic, nearest};
 
-use crate::terminal::{self, BOLD, DIM, GREEN, RED, count, printable};
+use crate::terminal::{self, BOLD, RED, count, printable};
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "It reads package.json, justfiles, Taskfiles, mise tasks, Makefiles, bin/ and scripts/, and runs \
-    none of them. With no name it lists the tasks, and a terminal lets you pick."
+    after_help = "It reads package.json, justfiles, Taskfiles, mise tasks, Makefiles, poe and PDM tasks, \
+    deno.json, composer.json, bin/ and scripts/, and runs none of them. With no name it lists the tasks, and a terminal \
+    lets you pick."
 )]
+#[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
 pub(crate) struct Args {
     /// The tasks to import, by their own names or those of their tools
     names: Vec<String>,
-    /// Import every task
+    /// Import the tasks that test, lint, check types, format, build or start the dev server, and the destructive ones
+    #[arg(long, conflicts_with_all = ["names", "all", "json"])]
+    suggested: bool,
+    /// Import every task but helper scripts
     #[arg(long, conflicts_with = "names")]
     all: bool,
+    /// Refresh the imported tools that nobody has edited, or those named
+    #[arg(long, conflicts_with_all = ["suggested", "all", "rename", "json"])]
+    update: bool,
     /// Give the one task named another tool name
     #[arg(long = "as", value_name = "NAME", requires = "names")]
     rename: Option<String>,
@@ -38,9 +48,16 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args, workspace: &Arc<Workspace>) -> anyhow::Result<ExitCode> {
-    let Survey { candidates, unreadable } = survey(workspace);
+    let Survey { candidates, imported, unreadable, not_read } = survey(workspace);
     for file in &unreadable {
         terminal::warning(format_args!("{} was passed over: {}", file.file, file.reason));
+    }
+    if args.update {
+        update::run(workspace, &imported, &args.names, args.dry_run)?;
+        return Ok(if unreadable.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE });
+    }
+    if args.names.is_empty() && !args.json {
+        name_unread(&not_read);
     }
     let mut chosen = args.names.iter().map(|name| named(&candidates, name).cloned()).collect::<Result<Vec<_>, _>>()?;
     if let Some(name) = &args.rename {
@@ -57,9 +74,8 @@ pub(crate) fn run(args: &Args, workspace: &Arc<Workspace>) -> anyhow::Result<Exi
     if args.json {
         let unreadable: Value =
             unreadable.iter().map(|file| json!({"file": file.file, "reason": file.reason.to_string()})).collect();
-        terminal::print_json(
-            &json!({"tasks": chosen.iter().map(as_json).collect::<Value>(), "unreadable": unreadable}),
-        )?;
+        let tasks: Value = chosen.iter().map(as_json).collect();
+        terminal::print_json(&json!({"tasks": tasks, "unreadable": unreadable, "not_read": not_read}))?;
     } else if chosen.is_empty() {
         let root = workspace.project_root().display();
         terminal::note(format_args!("found no tasks in {root}; `toolbang new NAME` writes a tool from scratch"));
@@ -68,38 +84,69 @@ pub(crate) fn run(args: &Args, workspace: &Arc<Workspace>) -> anyhow::Result<Exi
             bail!("{}", taken_message(blocked));
         }
         import(workspace, &chosen, args.dry_run)?;
-    } else if args.all || args.dry_run {
-        import(workspace, &chosen, args.dry_run)?;
+    } else if args.suggested || args.all || args.dry_run {
+        let least = if args.suggested { Priority::Suggested } else { Priority::Ordinary };
+        let (taken, left): (Vec<_>, Vec<_>) = chosen.into_iter().partition(|task| task.priority <= least);
+        import(workspace, &taken, args.dry_run)?;
+        let left = left.iter().filter(|task| !task.imported).count();
+        if left > 0 {
+            let left = count(left, if args.suggested { "other task" } else { "helper script" });
+            terminal::note(format_args!("passed over {left}; see `toolbang import`, and import any by name"));
+        }
     } else if terminal::is_interactive() {
-        import(workspace, &pick(&chosen)?, false)?;
+        import(workspace, &picker::pick(chosen)?, false)?;
     } else {
-        terminal::print(listing(&chosen)?)?;
-        terminal::note("import some with `toolbang import NAME...`, or all with `toolbang import --all`");
+        let advice = advice(&chosen);
+        terminal::print(picker::listing(chosen)?)?;
+        terminal::note(advice);
     }
-    Ok(if unreadable.is_empty() || !args.all { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    let is_incomplete = !unreadable.is_empty() && (args.all || args.suggested);
+    Ok(if is_incomplete { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
 /// For a repository with no tools: lets the person pick from its tasks if `may_ask`, or else says how to get some.
 pub(crate) fn offer(workspace: &Workspace, may_ask: bool) -> anyhow::Result<()> {
-    let candidates = survey(workspace).candidates;
-    let tasks = count(candidates.len(), "task");
+    let Survey { candidates, not_read, .. } = survey(workspace);
+    name_unread(&not_read);
     if candidates.is_empty() {
         terminal::note("there are no tools yet; `toolbang new NAME` writes one");
     } else if may_ask && terminal::is_interactive() {
+        let tasks = count(candidates.len(), "task");
         terminal::note(format_args!("there are no tools yet, but the repository has {tasks} to make them from"));
-        import(workspace, &pick(&candidates)?, false)?;
+        import(workspace, &picker::pick(candidates)?, false)?;
     } else {
-        terminal::note(format_args!(
-            "there are no tools yet; `toolbang import --all` makes them from the repository's {tasks}"
-        ));
+        terminal::note(format_args!("there are no tools yet; {}", advice(&candidates)));
     }
     Ok(())
 }
 
 fn survey(workspace: &Workspace) -> Survey {
-    let root = workspace.project_root();
-    let manager = toolbang_shell::packages::node_manager(workspace.roots().skip_while(|folder| *folder != root));
-    toolbang_import::survey(root, manager, &RESERVED_NAMES)
+    toolbang_import::survey(workspace, workspace.project_root(), &RESERVED_NAMES)
+}
+
+fn name_unread(files: &[String]) {
+    if !files.is_empty() {
+        let files = abridged(files.iter().map(String::as_str));
+        terminal::note(format_args!("tasks in {files} are not read; `toolbang new NAME -- COMMAND` wraps one"));
+    }
+}
+
+/// The commands to go on with, for someone who cannot be asked.
+fn advice(candidates: &[Candidate]) -> String {
+    let suggested = candidates.iter().filter(|task| task.priority == Priority::Suggested && !task.imported);
+    match abridged(suggested.map(|task| task.name.as_str())).as_str() {
+        "" => "import some tasks with `toolbang import NAME...`, or all with `toolbang import --all`".to_owned(),
+        names => format!("`toolbang import --suggested` makes tools of {names}; `toolbang import NAME...` takes any task"),
+    }
+}
+
+/// The first dozen names, and how many more there are.
+fn abridged<'a>(mut names: impl Iterator<Item = &'a str>) -> String {
+    let first = names.by_ref().take(12).collect::<Vec<_>>().join(", ");
+    match names.count() {
+        0 => first,
+        more => format!("{first} and {more} more"),
+    }
 }
 
 /// The task whose tool would have this name, or else the first that has it as its own.
@@ -111,58 +158,6 @@ fn named<'a>(candidates: &'a [Candidate], name: &str) -> anyhow::Result<&'a Cand
             None => anyhow!("there is no task `{name}`; `toolbang import` lists them"),
         }
     })
-}
-
-fn pick(candidates: &[Candidate]) -> anyhow::Result<Vec<Candidate>> {
-    terminal::print(listing(candidates)?)?;
-    loop {
-        let answer = terminal::ask("\nImport which? Give numbers (1 3-5), names or `all`; Enter for none:")?;
-        let words = answer.split([' ', ',']).filter(|word| !word.is_empty());
-        match words.map(|word| picked_by(candidates, word)).collect::<anyhow::Result<Vec<_>>>() {
-            Ok(picked) => return Ok(picked.concat()),
-            Err(error) => terminal::error(error),
-        }
-    }
-}
-
-fn picked_by<'a>(candidates: &'a [Candidate], word: &str) -> anyhow::Result<&'a [Candidate]> {
-    let (first, last) = word.split_once('-').unwrap_or((word, word));
-    match (first.parse::<usize>(), last.parse::<usize>()) {
-        _ if word.eq_ignore_ascii_case("all") => Ok(candidates),
-        (Ok(first), Ok(last)) => {
-            let range = first.checked_sub(1).and_then(|first| candidates.get(first..last));
-            range
-                .filter(|range| !range.is_empty())
-                .with_context(|| format!("the numbers run from 1 to {}", candidates.len()))
-        }
-        _ => named(candidates, word).map(std::slice::from_ref),
-    }
-}
-
-fn listing(candidates: &[Candidate]) -> Result<String, std::fmt::Error> {
-    let width = candidates.iter().map(|task| task.name.len()).max().unwrap_or(0);
-    let mut text = String::new();
-    let mut file = "";
-    for (number, task) in (1..).zip(candidates) {
-        if task.file != file && task.file != task.task {
-            writeln!(text, "{BOLD}{}{BOLD:#}", printable(&task.file))?;
-        } else if task.file == task.task && folder_of(file) != folder_of(&task.file) {
-            writeln!(text, "{BOLD}{}/{BOLD:#}", printable(folder_of(&task.file)))?;
-        }
-        file = &task.file;
-        let mark = match task {
-            Candidate { imported: true, .. } => format!("{GREEN}imported{GREEN:#} "),
-            Candidate { destructive: true, .. } => format!("{RED}destructive{RED:#} "),
-            _ => String::new(),
-        };
-        let description = abbreviate(&task.description, 80);
-        writeln!(text, "{DIM}{number:>4}{DIM:#}  {:width$}  {mark}{}", task.name, printable(&description))?;
-    }
-    Ok(text)
-}
-
-fn folder_of(file: &str) -> &str {
-    file.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
 fn import(workspace: &Workspace, chosen: &[Candidate], dry_run: bool) -> anyhow::Result<()> {
@@ -195,7 +190,7 @@ fn import(workspace: &Workspace, chosen: &[Candidate], dry_run: bool) -> anyhow:
 }
 
 fn tool_path(workspace: &Workspace, task: &Candidate) -> PathBuf {
-    workspace.project_root().join(".agents/tools").join(&task.name)
+    workspace.project_root().join(TOOLS_FOLDER).join(&task.name)
 }
 
 fn is_taken(workspace: &Workspace, task: &Candidate) -> bool {
@@ -213,6 +208,8 @@ fn as_json(task: &Candidate) -> Value {
         "file": task.file,
         "description": task.description,
         "destructive": task.destructive,
+        "suggested": task.priority == Priority::Suggested,
+        "helper": task.priority == Priority::Helper,
         "imported": task.imported,
         "script": task.script,
     })
