@@ -12,7 +12,8 @@ use crate::is_ours;
 /// The problems of each imported tool, by its path. No task file is read unless a tool came from one.
 pub(crate) fn examine(workspace: &Workspace, catalog: &Catalog) -> HashMap<PathBuf, Vec<Problem>> {
     let imported = catalog.scripts.tools.iter().filter(|tool| tool.header.imported.is_some());
-    let roots: BTreeSet<&Path> = imported.filter(|tool| is_ours(workspace, &tool.path)).map(|tool| tool.root()).collect();
+    let roots: BTreeSet<&Path> =
+        imported.filter(|tool| is_ours(workspace, &tool.path)).map(|tool| tool.root()).collect();
     let in_root = |root: &Path| {
         let folder = root.join(TOOLS_FOLDER);
         let tools = toolbang_import::survey(workspace, root, &RESERVED_NAMES).imported;

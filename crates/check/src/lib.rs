@@ -82,7 +82,8 @@ fn examine_scripts(workspace: &Workspace, catalog: &Catalog, phantoms: &Phantoms
         }
         let file = CheckedFile::open(path);
         let mut problems = script::examine(workspace, catalog, &file, reason.map(|reason| &reason.problem), phantoms);
-        problems.extend(outdated.remove(path).into_iter().flatten().map(|problem| imports::placed(problem, &file.text)));
+        problems
+            .extend(outdated.remove(path).into_iter().flatten().map(|problem| imports::placed(problem, &file.text)));
         Some(CheckedFile { problems, ..file })
     });
     let mut files: Vec<CheckedFile> = examined.collect();

@@ -67,10 +67,14 @@ pub(crate) fn steps(
     let own = |at: usize| {
         let task = &tasks[at];
         let commands = shipping_steps(&task.shell());
-        let called = calls[at].iter().filter(|call| call.source == Source::Script && name_ships(name_of(&call.name)));
+        let called = calls[at].iter().filter(|call| call.source == Source::Script);
         let itself = (task.source == Source::Script && !has_tool(at)).then_some(&task.file);
         let scripts = called.filter(|_| task.source != Source::Script).map(|call| &call.name).chain(itself);
-        commands.iter().filter_map(ShippingStep::pattern).chain(scripts.filter_map(|path| script_pattern(path))).collect()
+        commands
+            .iter()
+            .filter_map(ShippingStep::pattern)
+            .chain(scripts.filter_map(|path| script_pattern(path)))
+            .collect()
     };
     let mut steps: Vec<BTreeSet<String>> =
         (0..tasks.len()).map(|at| if dangers[at].destructive { own(at) } else { BTreeSet::new() }).collect();
@@ -78,11 +82,11 @@ pub(crate) fn steps(
     steps
 }
 
-/// A pattern knows a program by its base name, which without a script's extension may be any other program's too.
+/// A pattern knows a program by its base name, so that must be one which only a shipping script would have.
 fn script_pattern(path: &str) -> Option<String> {
     let name = name_of(path);
     let (_, extension) = name.rsplit_once('.')?;
     let is_script = Names("bash cjs js mjs mts php pl py rb sh ts").has(extension);
     let is_program_name = is_plain(name) && !name.starts_with('-') && !name.contains(['=', ',', '@']);
-    (is_script && is_program_name).then(|| format!("{name} !--dry*"))
+    (is_script && is_program_name && name_ships(name)).then(|| format!("{name} !--dry*"))
 }

@@ -70,22 +70,28 @@ fn by_role(purpose: &Purpose) -> Option<String> {
     const KINDS_OF_TEST: Names = Names("acceptance component e2e integration smoke unit");
     let role = purpose.role?;
     let steps: Vec<&Step> = purpose.steps.iter().filter(|step| step.role == role).collect();
-    let only_checks = purpose.is_qualified_by("check") || !steps.is_empty() && steps.iter().all(|step| step.only_checks);
+    let only_checks =
+        purpose.is_qualified_by("check") || !steps.is_empty() && steps.iter().all(|step| step.only_checks);
     let fixes = purpose.is_qualified_by("fix") || steps.iter().any(|step| step.fixes);
     let kind = purpose.qualifiers.iter().find(|word| role == Role::Test && KINDS_OF_TEST.has(word));
+    let is_for_docs = matches!(role, Role::Build | Role::Dev) && purpose.is_qualified_by("doc docs");
     let mut sentence = match kind {
         Some(kind) => format!("run the {} tests", if kind == "e2e" { "end-to-end" } else { kind }),
-        None if role == Role::Build && purpose.is_qualified_by("doc docs") => "build the documentation".to_owned(),
+        None if role == Role::Build && is_for_docs => "build the documentation".to_owned(),
+        None if role == Role::Dev && is_for_docs => "serve the documentation".to_owned(),
         None => activity(role, only_checks, fixes).to_owned(),
     };
     sentence += &with_programs(&steps);
     let mut said = vec!["run", "check", "fix"];
+    said.extend(
+        steps.iter().map(|step| step.program.as_str()).chain(["doc", "docs"].into_iter().filter(|_| is_for_docs)),
+    );
     if role == Role::Test && purpose.is_qualified_by("cov cover coverage") {
         sentence += " and measure coverage";
         said.extend(["cov", "cover", "coverage"]);
     }
     if purpose.is_qualified_by("watch") || steps.iter().any(|step| step.watches) {
-        sentence += " on every change, until stopped";
+        sentence += " whenever a file changes";
         said.push("watch");
     }
     let others = purpose.qualifiers.iter().filter(|word| Some(*word) != kind && !said.contains(&word.as_str()));
@@ -111,7 +117,8 @@ fn by_activities(task: &Task, purpose: &Purpose, calls: &[Call]) -> Option<Strin
     }
     match activities[..] {
         [] => None,
-        [_] if called.contains(&Role::Build) => None,
+        // One known step among several says little of the whole.
+        [_] if called.contains(&Role::Build) || task.body.trim().lines().count() > 1 => None,
         [only] => Some(format!("{only}{}", with_programs(&purpose.steps.iter().collect::<Vec<_>>()))),
         _ => Some(listed(&activities)),
     }

@@ -11,7 +11,6 @@ use crate::TOOLS_FOLDER;
 use crate::checksum::Checksum;
 use crate::repository::{Repository, name_of};
 use crate::script::{Draft, origin, without_tags};
-use crate::sources::MAX_INHERITED_PARAMS;
 use crate::task::Source;
 
 /// A tool that an earlier import made.
@@ -103,21 +102,22 @@ pub(crate) fn tool_files(repository: &Repository<'_>) -> Vec<ToolFile> {
 /// For each file, the position of its task. A task that has become private still runs, and so still counts.
 pub(crate) fn tasks_of(files: &[ToolFile], drafts: &[Draft<'_>]) -> Vec<Option<usize>> {
     // Where two tasks have one origin, the first is the one that was offered.
-    let by_origin: HashMap<_, _> = drafts.iter().enumerate().rev().map(|(at, draft)| (origin(draft.task), at)).collect();
+    let by_origin: HashMap<_, _> =
+        drafts.iter().enumerate().rev().map(|(at, draft)| (origin(draft.task), at)).collect();
     // A task runner finds a task by name, so the tool keeps working when the task moves to an included file.
     let moved = |file: &ToolFile| {
         let (_, name) = file.origin.split_once(": ")?;
         drafts.iter().position(|Draft { task, .. }| {
-            let is_run = || task.command.first().is_some_and(|program| has_words(&file.text, program));
+            let is_run = || task.command.first().is_some_and(|program| starts(&file.text, program));
             task.name == name && task.folder.is_none() && matches!(task.source, Source::TaskFile(_)) && is_run()
         })
     };
     files.iter().map(|file| by_origin.get(&file.origin).copied().or_else(|| moved(file))).collect()
 }
 
-/// Whether a script's command line starts with `words`.
-fn has_words(script: &str, words: &str) -> bool {
-    script.contains(&format!("exec {words} ")) || script.contains(&format!("command=({words} "))
+/// Whether an imported script starts `program`.
+fn starts(script: &str, program: &str) -> bool {
+    script.contains(&format!("exec {program} ")) || script.contains(&format!("command=({program} "))
 }
 
 impl ToolFile {
@@ -152,20 +152,17 @@ impl ToolFile {
     }
 
     /// Without a checksum a difference may be a person's choice, so only one that breaks the call counts: the task has
-    /// lost a parameter that the import declared, or requires one that the script has no way to give.
+    /// lost an argument that the import declared, or requires one that the script has no way to give.
     fn plainly_has_other_parameters(&self, draft: &Draft<'_>) -> bool {
         let (declared, wanted) = (&self.header.params, draft.parameters());
         let is_lost = |param: &header::Param| {
-            let help = param.description.to_lowercase();
-            let name = param.name.to_lowercase();
-            (help.starts_with(&format!("the task's `{name}`")) || help.starts_with(&format!("sets {name}")))
-                && wanted.iter().all(|(name, _)| *name != param.name)
+            param.description.starts_with("The task's `") && wanted.iter().all(|(name, _)| *name != param.name)
         };
         let command = draft.task.command.join(" ");
-        let has_no_fixed_values = [" </dev/null", " \"$", ")"].iter().any(|next| self.text.contains(&format!("{command}{next}")));
+        let has_no_fixed_values =
+            [" </dev/null", " \"$", ")"].iter().any(|next| self.text.contains(&format!("{command}{next}")));
         let required = wanted.iter().filter(|(_, required)| *required).count();
-        (wanted.len() < MAX_INHERITED_PARAMS && declared.iter().any(is_lost))
-            || (has_no_fixed_values && required > declared.len())
+        declared.iter().any(is_lost) || (has_no_fixed_values && required > declared.len())
     }
 
     /// Only a destructive import replaces the proper command, so that pattern shows that a person took the tag off.

@@ -25,8 +25,8 @@ use std::path::Path;
 
 pub use imported::{Change, Edits, ImportedTool};
 use purpose::Purpose;
-pub use repository::{ReadError, Unreadable};
 use repository::Repository;
+pub use repository::{ReadError, Unreadable};
 use script::Draft;
 use task::{Source, Task};
 use toolbang_shell::packages::{Manager, node_manager};
@@ -91,9 +91,10 @@ pub fn survey(workspace: &Workspace, root: &Path, reserved_names: &[&str]) -> Su
 
     let files = imported::tool_files(&repository);
     let positions = imported::tasks_of(&files, &drafts);
-    let named = files.iter().zip(&positions).map(|(file, at)| {
-        (at.map_or_else(|| file.origin.clone(), |at| script::origin(&tasks[at])), file.name.clone())
-    });
+    let named = files
+        .iter()
+        .zip(&positions)
+        .map(|(file, at)| (at.map_or_else(|| file.origin.clone(), |at| script::origin(&tasks[at])), file.name.clone()));
     let candidates = candidates(&drafts, &priorities, &named.collect(), reserved_names);
     let compare = |(file, at): (imported::ToolFile, Option<usize>)| {
         if let Some(at) = at {

@@ -2,7 +2,7 @@
 
 mod programs;
 
-use toolbang_shell::{Names, name_words};
+use toolbang_shell::{Names, is_shipping_word, name_ships, name_words};
 
 pub(crate) use self::programs::Step;
 use crate::task::Task;
@@ -53,7 +53,8 @@ const VAGUE_NAMES: &[(&str, Role)] = &[
 
 impl Role {
     /// What an agent does all day.
-    pub(crate) const EVERYDAY: [Self; 6] = [Self::Test, Self::Lint, Self::TypeCheck, Self::Format, Self::Build, Self::Dev];
+    pub(crate) const EVERYDAY: [Self; 6] =
+        [Self::Test, Self::Lint, Self::TypeCheck, Self::Format, Self::Build, Self::Dev];
 
     /// The everyday role that is the whole of a name.
     pub(crate) fn named_exactly(name: &str) -> Option<Self> {
@@ -74,6 +75,8 @@ impl Role {
             return None;
         }
         let roles = words.iter().enumerate().filter_map(|(at, word)| Some((at, role_in(NAMES, word)?)));
+        // `release-notes` makes no release.
+        let roles = roles.filter(|&(at, _)| !is_shipping_word(&words[at]) || name_ships(name));
         // In `dev:publish` and `e2e:test`, the first word only says for what.
         let (at, role) = roles.min_by_key(|&(at, _)| Names("dev e2e").has(&words[at]))?;
         words.remove(at);
@@ -122,7 +125,8 @@ pub(crate) struct Purpose {
 impl Purpose {
     pub(crate) fn of(task: &Task) -> Self {
         let name = task.short_name();
-        let (role, qualifiers) = Role::named(name).map_or_else(|| (None, name_words(name)), |(role, rest)| (Some(role), rest));
+        let (role, qualifiers) =
+            Role::named(name).map_or_else(|| (None, name_words(name)), |(role, rest)| (Some(role), rest));
         Self { role, qualifiers, steps: programs::steps(&task.shell()) }
     }
 
@@ -142,9 +146,9 @@ impl Purpose {
             (Some(_), []) => Some(Fit::Named),
             (Some(_), [only]) if Names("all check run server unit").has(only) => Some(Fit::Usual),
             (Some(_), _) if matches!(role, Role::Build | Role::Dev) || self.is_qualified_by("watch ui debug") => None,
-            (Some(_), _) => Some(Fit::Part),
+            (Some(_), [_]) => Some(Fit::Part),
             (None, [only]) if does_only_that && role != Role::Build && only != "watch" => Some(Fit::ByProgram),
-            (None, _) => None,
+            _ => None,
         }
     }
 }

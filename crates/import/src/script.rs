@@ -65,7 +65,13 @@ impl Draft<'_> {
     }
 
     /// The `#!` line and the tags up to the patterns for the task itself.
-    fn tags(&self, description: &str, arguments: &[Argument<'_>], destructive: bool, wrong_ways: &[String]) -> Vec<String> {
+    fn tags(
+        &self,
+        description: &str,
+        arguments: &[Argument<'_>],
+        destructive: bool,
+        wrong_ways: &[String],
+    ) -> Vec<String> {
         let mut lines = vec!["#!/usr/bin/env bash".to_owned(), format!("# @description {description}")];
         lines.extend(arguments.iter().map(Argument::tag));
         let declare = |name: &String| format!("# @{} {name}", if sounds_secret(name) { "secret" } else { "env" });

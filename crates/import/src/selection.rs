@@ -15,7 +15,8 @@ const MAX_PACKAGES: usize = 2;
 
 /// For each task, whether it is a script that serves other tasks or a maintainer's one-off need.
 pub(crate) fn helpers(tasks: &[Task], callers: &[Vec<usize>]) -> Vec<bool> {
-    let has_task_file = tasks.iter().any(|task| !task.private && !matches!(task.source, Source::Script | Source::Manifest));
+    let has_task_file =
+        tasks.iter().any(|task| !task.private && !matches!(task.source, Source::Script | Source::Manifest));
     let is_helper = |(at, task): (usize, &Task)| {
         let mut others = callers[at].iter().filter(|&&caller| caller != at).map(|&caller| &tasks[caller]);
         if task.source != Source::Script {
@@ -47,7 +48,8 @@ pub(crate) fn everyday(tasks: &[Task], purposes: &[Purpose], is_offered: impl Fn
             return vec![at];
         }
         let closest = in_packages.iter().map(|&(fit, _)| fit).min();
-        let found: Vec<usize> = in_packages.iter().filter(|(fit, _)| Some(*fit) == closest).map(|&(_, at)| at).collect();
+        let found: Vec<usize> =
+            in_packages.iter().filter(|(fit, _)| Some(*fit) == closest).map(|&(_, at)| at).collect();
         if found.len() <= MAX_PACKAGES { found } else { Vec::new() }
     };
     Role::EVERYDAY.into_iter().flat_map(best).collect()

@@ -28,7 +28,7 @@ use crate::task::Task;
 const MAX_CALLEES: usize = 200;
 
 /// How many optional parameters a task takes on from those that it runs. More would only bury its own.
-pub(crate) const MAX_INHERITED_PARAMS: usize = 16;
+const MAX_INHERITED_PARAMS: usize = 16;
 
 /// Every task of the repository. Where names clash, the earlier task keeps the plain one.
 pub(crate) fn read_all(repository: &mut Repository<'_>, node_manager: Manager) -> Vec<Task> {

@@ -79,7 +79,11 @@ impl Task {
     /// The task runner that fills in placeholders in its commands, if one does.
     pub(crate) fn templated_by(&self) -> Option<TaskRunner> {
         use TaskRunner::{Just, Make, Mise, Task};
-        if let Source::TaskFile(task_runner @ (Make | Just | Task | Mise)) = self.source { Some(task_runner) } else { None }
+        if let Source::TaskFile(task_runner @ (Make | Just | Task | Mise)) = self.source {
+            Some(task_runner)
+        } else {
+            None
+        }
     }
 
     /// Its commands as the shell would get them.

@@ -7,9 +7,15 @@ use std::process::Command;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
-use toolbang_tools::{header, name_problem};
+use toolbang_tools::{Environment, Workspace, header, name_problem};
 
-const SAMPLES: [(&str, &str); 6] = [
+const SAMPLES: [(&str, &str); 9] = [
+    (
+        "pyproject.toml",
+        "[tool.poe.tasks]\np = {cmd = 'x $a', args = ['a', {name = 'b', multiple = true}]}\n[tool.pdm.scripts]\nq = 'y {args} z'\n",
+    ),
+    ("deno.json", r#"{"tasks": {"d": {"command": "kubectl apply -f x", "dependencies": ["e*"]}, "e": "vitest"}}"#),
+    ("composer.json", r#"{"scripts": {"c": ["@php x", "@f"], "f": "sh tools/release.sh"}}"#),
     ("package.json", r#"{"scripts": {"a:b": "x 'y'", "deploy": "z"}}"#),
     (
         "justfile",
@@ -69,9 +75,10 @@ proptest! {
             fs::write(root.path().join(file), text).unwrap();
         }
 
+        let workspace = Workspace::discover(root.path(), Environment::current()).unwrap();
         let mut names = HashSet::new();
         let mut scripts = String::new();
-        for candidate in toolbang_import::survey(root.path(), None, &[]).candidates {
+        for candidate in toolbang_import::survey(&workspace, &workspace.top, &[]).candidates {
             let parsed = header::parse(&candidate.script);
             prop_assert!(name_problem(&candidate.name, &[]).is_none() && names.insert(candidate.name.to_lowercase()));
             prop_assert!(parsed.blockers.is_empty() && parsed.remarks.is_empty(), "{}", candidate.script);

@@ -3,19 +3,19 @@
 use serde_json::{Value, json};
 use toolbang_testkit::{Repo, repo};
 
-fn found(repo: &Repo) -> Vec<Value> {
+pub(crate) fn found(repo: &Repo) -> Vec<Value> {
     repo.run(&["import", "--json"]).json()["tasks"].as_array().unwrap().clone()
 }
 
-fn names(repo: &Repo) -> Vec<String> {
+pub(crate) fn names(repo: &Repo) -> Vec<String> {
     found(repo).iter().map(|task| task["name"].as_str().unwrap().to_owned()).collect()
 }
 
-/// The tags of an imported tool but `@imported`, without their `# @`.
+/// The tags of an imported tool but `@imported` and `@checksum`, without their `# @`.
 pub(crate) fn tags(repo: &Repo, tool: &str) -> Vec<String> {
     let script = repo.read(format!(".agents/tools/{tool}"));
     let tags = script.lines().filter_map(|line| line.strip_prefix("# @"));
-    tags.filter(|tag| !tag.starts_with("imported ")).map(str::to_owned).collect()
+    tags.filter(|tag| !tag.starts_with("imported ") && !tag.starts_with("checksum ")).map(str::to_owned).collect()
 }
 
 /// Imports everything, and requires that `check` has nothing to say about it.
@@ -178,9 +178,9 @@ fn headers_come_from_the_tasks_own_words() {
         "serve",
         &[
             "description Serve: locally",
-            "param port integer=8080 The task's `port`",
+            "param port string=8080 The task's `port`",
             "param mode dev|prod=dev Which settings",
-            "param open boolean=false The task's `open`",
+            "param open string=false The task's `open`",
             "param host string The task's `host`; if left out, `(version + \".test\")`",
             "param tag string The task's `tag`; if left out, `x`",
         ],
@@ -196,6 +196,7 @@ fn headers_come_from_the_tasks_own_words() {
             "secret PYPI_TOKEN",
             "destructive",
             "replaces make upload",
+            "replaces twine upload",
         ],
     );
     expect(
@@ -256,7 +257,7 @@ fn a_pnpm_workspace_gets_pnpm_tools_that_replace_npm() {
     );
     assert!(tags(&repo, "out").contains(&"replaces pnpm run out".to_owned()));
     assert!(tags(&repo, "up").contains(&"destructive".to_owned()));
-    assert!(!tags(&repo, "all").iter().any(|tag| tag.starts_with("param")));
+    assert!(!tags(&repo, "all").iter().any(|tag| tag.starts_with("rest")));
     let hook = json!({"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "npm test"}, "cwd": repo.root});
     let verdict = repo.run_with(&["guard"], hook.to_string()).success();
     assert!(verdict.contains("updatedInput") && verdict.contains("toolbang call test"), "{verdict}");
@@ -351,7 +352,7 @@ fn a_terminal_picks_by_number_range_or_name() {
 fn init_offers_the_tasks_of_a_repository_with_no_tools() {
     let repo = repo!();
     repo.write("package.json", r#"{"scripts": {"test": "jest", "lint": "eslint"}}"#);
-    assert!(repo.run(&["init"]).stderr.contains("toolbang import --all"));
+    assert!(repo.run(&["init"]).stderr.contains("`toolbang import --suggested` makes tools of test, lint;"));
 
     let mut terminal = repo.terminal(&["init"]);
     terminal.expect("Import which");

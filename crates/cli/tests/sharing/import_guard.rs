@@ -71,8 +71,8 @@ fn a_folder_in_a_variable_means_the_only_package() {
 fn a_tool_names_its_task_in_a_tag_or_in_the_comment_of_version_0_1() {
     let repo = importing(&[("Makefile", "publish:\n\ttrue\n"), ("docs/Makefile", "publish:\n\ttrue\n")]);
     let tagged = repo.read(".agents/tools/publish");
-    let commented = tagged.replace("# @imported Makefile: publish\n\n", "\n# Imported from Makefile: publish\n");
-    assert_ne!(tagged, commented);
+    let (header, _) = tagged.split_once("# @imported").unwrap();
+    let commented = format!("{header}\n# Imported from Makefile: publish\nexec make publish\n");
     for script in [tagged, commented] {
         repo.write_executable(".agents/tools/publish", script);
         assert_eq!(repo.run(&["import", "--json"]).json()["tasks"][0]["imported"], true);
@@ -99,4 +99,38 @@ fn import_and_the_guard_agree_on_the_package_manager() {
         assert!(repo.read(".agents/tools/lint").contains(&format!("{manager} run")), "{manifest}");
         assert!(repo.run(&["guard", "--try", "npm i zod"]).stdout.contains(&format!("{manager} add")), "{manifest}");
     }
+}
+
+#[test]
+fn a_destructive_tool_also_replaces_the_step_that_ships() {
+    let scripts = r#"{"scripts": {"release": "pnpm test && changeset publish", "ci": "pnpm release", "test": "jest",
+        "canary": "node tools/publish.mjs next", "tag": "git push origin main"}}"#;
+    let makefile = "up: _apply\n_apply:\n\tkubectl apply -f k8s/prod\nimage:\n\tdocker push $(IMAGE)\ncrate:\n\t./scripts/out.sh\n";
+    let repo = importing(&[
+        ("package.json", scripts),
+        ("pnpm-lock.yaml", ""),
+        ("Makefile", makefile),
+        ("scripts/out.sh", "#!/bin/sh\ncargo publish -p core\n"),
+    ]);
+    assert_sent(&repo, Some("release"), &["pnpm changeset publish", "pnpm exec changeset publish --tag x"]);
+    assert_sent(&repo, Some("canary"), &["node tools/publish.mjs"]);
+    assert_sent(&repo, Some("up"), &["kubectl apply -f k8s/prod"]);
+    assert_sent(&repo, Some("crate"), &["cargo publish"]);
+    let harmless = [
+        "pnpm changeset status",
+        "git push origin main",
+        "kubectl apply -f k8s/dev",
+        "docker push localhost:5000/mine",
+        "cargo publish --dry-run",
+        "node tools/publish.mjs --dry",
+    ];
+    assert_sent(&repo, None, &harmless);
+}
+
+#[test]
+fn a_tool_that_is_not_destructive_replaces_only_other_managers() {
+    let repo =
+        importing(&[("package.json", r#"{"scripts": {"test": "bun run --filter '*' test"}}"#), ("bun.lock", "")]);
+    let script = repo.read(".agents/tools/test");
+    assert!(script.contains("@replaces npm test\n") && !script.contains("@replaces bun"), "{script}");
 }

@@ -71,3 +71,14 @@ fn danger_is_judged_by_what_a_recipe_runs() {
     let tools = "m1 m2 m3 m4 hint may show j1 j2 release-watch notes t1 ver".split(' ');
     assert_eq!(tools.filter(is_destructive).collect::<Vec<_>>(), ["m1", "m2", "m3", "m4", "j1", "j2", "t1"]);
 }
+
+#[test]
+fn a_long_chain_of_tasks_does_not_give_each_what_all_the_others_take() {
+    let rule = |at: usize| format!("t{at}: t{}\n\techo $(V{at}) $$E{at}\n", at + 1);
+    let repo = toolbang_testkit::repo!();
+    repo.write("Makefile", (0..300).map(rule).collect::<String>());
+    repo.run(&["import", "t0"]).success();
+    let (params, variables) = (tagged(&repo, "t0", &["param"]), tagged(&repo, "t0", &["env"]));
+    assert_eq!((params.len(), variables.len()), (17, 64));
+    assert!(params[1].contains("V1") && variables.contains(&"env E1".to_owned()));
+}

@@ -5,7 +5,7 @@ use toolbang_testkit::{Outcome, Repo, repo};
 
 use crate::import::import_all;
 
-const AWKWARD: [&str; 14] = [
+pub(crate) const AWKWARD: [&str; 14] = [
     "--version",
     "O'Brien",
     "a|b",
@@ -35,7 +35,7 @@ pub(crate) fn importing(files: &[(&str, &str)]) -> Repo {
     repo
 }
 
-fn call(repo: &Repo, tool: &str, arguments: &Value) -> Outcome {
+pub(crate) fn call(repo: &Repo, tool: &str, arguments: &Value) -> Outcome {
     repo.write("shown", "never ran\0");
     let outcome = repo.run(&["call", "--yes", "--args", &arguments.to_string(), tool]);
     assert!(!repo.has("ran"), "{arguments} ran a command");
@@ -47,14 +47,14 @@ fn shown(repo: &Repo) -> Vec<String> {
 }
 
 #[track_caller]
-fn assert_shows(repo: &Repo, tool: &str, arguments: &Value, expected: &[&str]) {
+pub(crate) fn assert_shows(repo: &Repo, tool: &str, arguments: &Value, expected: &[&str]) {
     call(repo, tool, arguments).success();
     assert_eq!(shown(repo), expected);
 }
 
 /// Gives each awkward value to a parameter, which must arrive whole or be refused. Returns those that arrived.
 #[track_caller]
-fn arriving(repo: &Repo, tool: &str, arguments: impl Fn(&str) -> Value) -> Vec<&'static str> {
+pub(crate) fn arriving(repo: &Repo, tool: &str, arguments: impl Fn(&str) -> Value) -> Vec<&'static str> {
     let arrives = |value: &&str| {
         let outcome = call(repo, tool, &arguments(value));
         let is_refused = outcome.status == 2 && outcome.stderr.contains("cannot contain");
@@ -68,11 +68,13 @@ fn arriving(repo: &Repo, tool: &str, arguments: impl Fn(&str) -> Value) -> Vec<&
 fn npm_and_plain_scripts_get_every_argument_as_it_is() {
     let repo = importing(&[
         ("package.json", r#"{"scripts": {"test": "./show"}}"#),
-        ("scripts/relay.sh", "#!/usr/bin/env sh\nexec ./show \"$@\" \"$(cat)\"\n"),
+        ("scripts/run.sh", "#!/usr/bin/env sh\nexec ./show \"$@\" \"$(cat)\"\n"),
     ]);
     assert_shows(&repo, "test", &json!({"args": AWKWARD}), &AWKWARD);
     assert_shows(&repo, "test", &json!({}), &[]);
-    assert_shows(&repo, "relay", &json!({"args": ["", "\t\\\""]}), &["", "\t\\\"", ""]);
+    assert_shows(&repo, "test", &json!({"args": ["a", "", "b"]}), &["a", "", "b"]);
+    assert_shows(&repo, "run", &json!({"args": ["", "\t\\\""]}), &["", "\t\\\"", ""]);
+    assert!(repo.read(".agents/tools/test").ends_with("\n\nexec npm run test -- \"$@\" </dev/null\n"));
 }
 
 #[test]
@@ -192,7 +194,7 @@ fn arguments_pass_through_an_inner_npm_or_are_not_offered() {
     let repo = importing(&[("package.json", scripts)]);
     assert_shows(&repo, "wrap", &json!({"args": ["--version", "a b"]}), &["--version", "a b"]);
     assert_shows(&repo, "wrap", &json!({}), &[]);
-    assert!(!repo.read(".agents/tools/other").contains("@param"));
+    assert!(!repo.read(".agents/tools/other").contains("@rest"));
 }
 
 #[test]
@@ -206,4 +208,12 @@ fn false_turns_a_switch_off() {
     assert_shows(&repo, "paint", &json!({}), &["true"]);
     assert_shows(&repo, "say", &json!({"verbose": false}), &[]);
     assert_shows(&repo, "say", &json!({"verbose": true}), &["-v"]);
+}
+
+#[test]
+fn a_default_is_no_proof_of_a_type() {
+    let repo = importing(&[("Makefile", "EVENT ?= 0\nCOLOR ?= false\ncache:\n\t./show $(EVENT) $(COLOR)\n")]);
+    assert_shows(&repo, "cache", &json!({"event": "schedule", "color": "auto"}), &["schedule", "auto"]);
+    assert_shows(&repo, "cache", &json!({"event": 3, "color": true}), &["3", "true"]);
+    assert_shows(&repo, "cache", &json!({}), &["0", "false"]);
 }

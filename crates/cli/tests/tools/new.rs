@@ -1,6 +1,6 @@
-use toolbang_testkit::{assert_has, repo};
+use toolbang_testkit::{Repo, assert_has, repo};
 
-const LANGUAGES: [&str; 3] = ["bash", "python", "node"];
+const LANGUAGES: [&str; 4] = ["bash", "python", "node", "typescript"];
 
 #[test]
 fn a_new_tool_works_and_passes_check() {
@@ -47,4 +47,63 @@ fn nothing_is_overwritten_and_a_bad_name_is_refused() {
         assert_has(&repo.run(&["new", name]).failure(), &["cannot make"]);
     }
     assert_eq!(repo.shell("ls -A .agents/tools").success(), "mine\n");
+}
+
+/// Makes a tool that wraps `command`, and calls it with `words`.
+fn wrap_and_call(repo: &Repo, name: &str, language: &str, command: &[&str], words: &[&str]) -> String {
+    repo.run(&[&["new", name, "--lang", language, "--"], command].concat()).success();
+    repo.run(&[&["call", name, "--"], words].concat()).success()
+}
+
+#[test]
+fn a_wrapper_hands_on_words_and_finds_the_programs_of_node_packages() {
+    let repo = repo!();
+    repo.write("package.json", r#"{"type": "commonjs", "scripts": {"test": "show"}}"#);
+    repo.write_executable("node_modules/.bin/show", "#!/bin/sh\nprintf '<%s>' \"$@\" \"$(cat)\"\n");
+    let words = ["--version", "", "$(touch ran) x"];
+    let expected = "<--version><><$(touch ran) x><>";
+    for language in LANGUAGES {
+        assert_eq!(wrap_and_call(&repo, language, language, &["show"], &words), expected);
+    }
+    assert_eq!(wrap_and_call(&repo, "line", "bash", &["cd . && show"], &words), expected);
+    assert!(wrap_and_call(&repo, "test", "bash", &["npm", "test"], &words).ends_with(expected));
+    repo.run(&["check", "--strict"]).success();
+}
+
+#[test]
+fn a_wrapper_takes_no_words_that_would_be_lost_or_run() {
+    let repo = repo!();
+    for (name, command) in [("a", &["ls | tail"][..]), ("b", &["ssh", "host", "ls"]), ("c", &["ls; X=1"])] {
+        repo.run(&[&["new", name, "--"], command].concat()).success();
+        assert!(!repo.read(format!(".agents/tools/{name}")).contains("@rest"), "{command:?}");
+    }
+}
+
+#[test]
+fn a_python_projects_own_programs_go_through_its_manager() {
+    for (lock_file, manager) in [("uv.lock", "uv"), ("poetry.lock", "poetry")] {
+        let mut repo = repo!();
+        repo.write(lock_file, "[[package]]\nname = \"pytest\"\n");
+        let stand_in = repo.write_executable(format!("bin/{manager}"), "#!/bin/sh\necho \"$*\"\n");
+        repo.set("PATH", format!("{}:{}", stand_in.parent().unwrap().display(), std::env::var("PATH").unwrap()));
+        assert_eq!(wrap_and_call(&repo, "test", "bash", &["pytest", "-q"], &["a.py"]), "run pytest -q a.py\n");
+        assert_eq!(wrap_and_call(&repo, "own", "bash", &[manager, "run", "pytest"], &[]), "run pytest\n");
+        assert_eq!(wrap_and_call(&repo, "other", "bash", &["echo", "a"], &[]), "a\n");
+        repo.run(&["new", "greet", "--lang", "python"]).success();
+        assert!(repo.run(&["call", "greet"]).success().starts_with("run python /"));
+    }
+}
+
+#[test]
+fn typescript_runs_on_what_the_project_uses() {
+    for (file, text, expected) in [
+        ("bun.lock", "", "#!/usr/bin/env bun\n"),
+        ("deno.json", "{}", "#!/usr/bin/env -S deno run "),
+        ("package.json", r#"{"devDependencies": {"tsx": "*"}}"#, " --import=tsx "),
+    ] {
+        let repo = repo!();
+        repo.write(file, text);
+        repo.run(&["new", "greet", "--lang", "typescript"]).success();
+        assert_has(&repo.read(".agents/tools/greet"), &[expected]);
+    }
 }

@@ -1,13 +1,19 @@
 //! What well-known programs are for.
 
-use toolbang_shell::{Invocation, Names, possible_commands, program_name};
+use std::path::Path;
+
+use toolbang_shell::{CommandLine, Invocation, Names};
 
 use super::Role::{self, Build, Dev, Format, Lint, Other, Test, TypeCheck};
 
 /// Programs, their subcommands, and the role. `*` is any use, and `-` one without an operand. The first row wins.
 const ROWS: &[(&str, &str, Role)] = &[
     ("vitest cargo deno", "bench", Other("run the benchmarks")),
-    ("ava bats ctest cypress gotestsum jest karma mocha paratest pest phpunit pytest rspec tox unittest vitest", "*", Test),
+    (
+        "ava bats ctest cypress gotestsum jest karma mocha paratest pest phpunit pytest rspec tox unittest vitest",
+        "*",
+        Test,
+    ),
     ("bun cargo deno dotnet go gradle gradlew mix mvn mvnw ng playwright react-scripts swift", "test nextest", Test),
     (
         "actionlint eslint flake8 hadolint markdownlint markdownlint-cli2 oxlint phpcs phpstan psalm pylint rubocop \
@@ -66,8 +72,7 @@ pub(crate) struct Step {
 
 /// The well-known commands in some shell code.
 pub(super) fn steps(code: &str) -> Vec<Step> {
-    let is_known = |path: &str| ROWS.iter().any(|(programs, ..)| Names(programs).has(program_name(path)));
-    possible_commands(code, is_known).iter().filter(|command| !command.is_guess).filter_map(step).collect()
+    CommandLine::read_all(code, Path::new("/")).invocations.iter().filter_map(step).collect()
 }
 
 fn step(command: &Invocation) -> Option<Step> {
@@ -78,7 +83,11 @@ fn step(command: &Invocation) -> Option<Step> {
         other => other,
     };
     let fits = |subcommands| subcommands == "*" || Names(subcommands).has(subcommand.unwrap_or("-"));
-    let role = match ROWS.iter().find(|&&(programs, subcommands, _)| Names(programs).has(program) && fits(subcommands)) {
+    let role = match ROWS.iter().find(|&&(programs, subcommands, _)| Names(programs).has(program) && fits(subcommands))
+    {
+        // With a filter, Bun runs the script of that name and not its own command.
+        _ if program == "bun" && arguments.has_any(&["--filter", "-F"]) => return None,
+        _ if program == "node" && arguments.has_any(&["--test"]) => Test,
         _ if arguments.has_any(&["--noEmit"]) => TypeCheck,
         row => row?.2,
     };
@@ -86,7 +95,7 @@ fn step(command: &Invocation) -> Option<Step> {
     let fixes = has("--fix --write");
     Some(Step {
         role,
-        program: program.to_owned(),
+        program: program.replace("docker-compose", "docker compose"),
         only_checks: has("--check --check-only --diff --dry-run --test -c -l") && !fixes && !has("-w"),
         fixes,
         watches: has("--watch --watchAll"),

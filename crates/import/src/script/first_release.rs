@@ -40,7 +40,8 @@ impl Draft<'_> {
 fn guess_type(argument: &mut Argument<'_>) {
     argument.is_rest = false;
     let is_label = |name: &str| {
-        name != "verbose" && ["ver", "tag", "rev", "ref", "name", "node", "python"].iter().any(|word| name.contains(word))
+        name != "verbose"
+            && ["ver", "tag", "rev", "ref", "name", "node", "python"].iter().any(|word| name.contains(word))
     };
     let is_number = |text: &str| text.parse::<i64>().is_ok_and(|number| number.to_string() == text);
     let (kind, exposure) = match &argument.param.default {

@@ -12,7 +12,8 @@ use crate::task::{Param, Source, Task, words};
 const HOOKS: Names = Names("auto-scripts command init");
 
 /// After these words Composer runs a command of its own rather than the script of that name.
-const OWN_COMMANDS: Names = Names("archive audit bump config exec init install list outdated remove require status update validate");
+const OWN_COMMANDS: Names =
+    Names("archive audit bump config exec init install list outdated remove require status update validate");
 
 /// One entry of a script.
 enum Step<'a> {

@@ -50,7 +50,8 @@ fn default_kind<'a>(table: &'a Value, setting: &str, otherwise: &'a str) -> &'a 
 /// Collects what a definition runs. `kind` is what a bare string stands for at this place.
 fn add_steps(task: &mut Task, definition: &Value, kind: &str, config: &Value) {
     let first_word = |call: &str| call.split_whitespace().next().map(str::to_owned);
-    let item_kind = default_kind(definition, "default_item_type", default_kind(config, "default_array_item_task_type", "ref"));
+    let item_kind =
+        default_kind(definition, "default_item_type", default_kind(config, "default_array_item_task_type", "ref"));
     match (definition, kind) {
         (Value::String(call), "ref") => task.needs.extend(first_word(call)),
         (Value::String(line), "cmd") => task.body.extend([&one_command(line), "\n"]),
@@ -90,8 +91,9 @@ fn parameters(definition: &Value, config: &Value) -> Vec<Param> {
         list => items(list).filter_map(|arg| Some(parameter(arg.as_str().or(arg["name"].as_str())?, arg))).collect(),
     };
     let bare = definition.as_str().filter(|_| default_kind(config, "default_task_type", "cmd") == "cmd");
-    let takes_words = bare.or(definition["cmd"].as_str()).is_some_and(|line| takes_appended_arguments(&one_command(line)))
-        || (params.is_empty() && (definition["ref"].is_string() || definition["script"].is_string()));
+    let takes_words =
+        bare.or(definition["cmd"].as_str()).is_some_and(|line| takes_appended_arguments(&one_command(line)))
+            || (params.is_empty() && (definition["ref"].is_string() || definition["script"].is_string()));
     if takes_words && !params.iter().any(|param| param.many && param.passing == Passing::Positional) {
         params.push(Param { is_set_apart: !params.is_empty(), ..Param::extra_arguments(Exposure::None) });
     }

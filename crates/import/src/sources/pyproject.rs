@@ -20,7 +20,8 @@ impl Pyproject {
         let document = repository.document(FILE).unwrap_or_default();
         let managers = [Manager::Uv, Manager::Poetry].into_iter();
         let locked = managers.clone().find(|manager| manager.lock_files().iter().any(|file| repository.has_file(file)));
-        let manager = locked.or_else(|| managers.into_iter().find(|manager| document["tool"][manager.program()].is_object()));
+        let manager =
+            locked.or_else(|| managers.into_iter().find(|manager| document["tool"][manager.program()].is_object()));
         Self { document, manager }
     }
 
@@ -35,7 +36,8 @@ impl Pyproject {
         let is_always_installed = lists(&document["project"]["dependencies"])
             || lists(&document["tool"]["uv"]["dev-dependencies"])
             || lists(&document["dependency-groups"]["dev"]);
-        let (group, extra) = (holder(&document["dependency-groups"]), holder(&document["project"]["optional-dependencies"]));
+        let (group, extra) =
+            (holder(&document["dependency-groups"]), holder(&document["project"]["optional-dependencies"]));
         match (manager.as_ref()?, group, extra) {
             (Manager::Uv, ..) if is_always_installed => Some(words(["uv", "run"])),
             (Manager::Uv, Some(group), _) => Some(words(["uv", "run", &format!("--group={group}")])),

@@ -41,7 +41,8 @@ pub(crate) fn files(repository: &Repository<'_>) -> Vec<String> {
     };
     let mut found = Vec::new();
     for (names, text) in OTHER_KINDS {
-        let shown = |file: &str| text.strip_prefix("[tool.").map_or(file.to_owned(), |table| format!("{file} (tool.{table})"));
+        let shown =
+            |file: &str| text.strip_prefix("[tool.").map_or(file.to_owned(), |table| format!("{file} (tool.{table})"));
         found.extend(Names(names).iter().filter(|file| has(file, text)).map(shown));
     }
     for folder in repository.glob("*").iter().filter(|folder| !repository.has_file(folder)) {

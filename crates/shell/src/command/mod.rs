@@ -78,7 +78,7 @@ pub struct Invocation {
     /// The packages that it would download and run.
     pub fetches: Vec<Fetch>,
     /// Whether [`possible_commands`] found it among words that may not be a command at all.
-    pub is_guess: bool,
+    pub(crate) is_guess: bool,
 }
 
 impl Invocation {

@@ -1,6 +1,6 @@
 //! A command that ships, and the `@replaces` pattern that catches it without catching the program's harmless uses.
 
-use super::{CONTAINERS, COMPOSE, Use, shipping_use, subcommand_used, uses_of};
+use super::{COMPOSE, CONTAINERS, Use, shipping_use, subcommand_used, uses_of};
 use crate::command::Invocation;
 use crate::names::Names;
 use crate::packages::Manager;
@@ -10,9 +10,8 @@ use crate::quote::is_plain;
 const GENERAL_PURPOSE: [Names; 3] = [Names(CONTAINERS), Names(COMPOSE), Names("gcloud helm kubectl skopeo")];
 
 /// Other programs may well ignore `--dry-run` and ship all the same.
-const HAVE_DRY_RUN: Names = Names(
-    "bun cargo deno deployctl firebase helm jsr kubectl npm pnpm poetry release-it semantic-release uv wrangler",
-);
+const HAVE_DRY_RUN: Names =
+    Names("bun cargo deno deployctl firebase helm jsr kubectl npm pnpm poetry release-it semantic-release uv wrangler");
 
 /// A longer command is not one that anybody types again word for word.
 const MAX_WORDS: usize = 16;

@@ -1,4 +1,4 @@
-use toolbang_shell::ships;
+use toolbang_shell::{shipping_steps, ships};
 
 #[track_caller]
 fn assert_all(expected: bool, codes: &[&str]) {
@@ -93,4 +93,27 @@ fn what_may_run_counts_too() {
         ],
     );
     assert_all(false, &["$ECHO deploy done", "#!/usr/bin/env python3\nimport numpy as np\n# git push"]);
+}
+
+#[test]
+fn a_steps_pattern_leaves_the_programs_other_uses_alone() {
+    for (code, expected) in [
+        ("npx semantic-release@24 --ci", Some("semantic-release !--dry-run")),
+        ("pnpm exec changeset publish", Some("changeset publish")),
+        ("pnpm --filter api publish", Some("pnpm publish !--dry-run")),
+        ("gh release create $TAG", Some("gh release create")),
+        ("gh workflow run ci.yml --ref $REF", Some("gh workflow run ci.yml")),
+        ("docker compose down -v", Some("docker compose down -v")),
+        ("goreleaser --clean", Some("goreleaser release !--snapshot")),
+        ("mvn clean deploy", Some("mvn ... deploy")),
+        ("vercel --prod", Some("vercel --prod")),
+        ("git push origin main", None),
+        ("kubectl apply -f -", None),
+        ("docker push $IMAGE", None),
+        ("$ENGINE push image", None),
+        ("pnpm release", None),
+    ] {
+        let steps = shipping_steps(code);
+        assert_eq!(steps.first().expect(code).pattern().as_deref(), expected, "{code}");
+    }
 }

@@ -18,11 +18,9 @@ use toolbang_tools::{Workspace, atomic, nearest};
 use crate::terminal::{self, BOLD, RED, count, printable};
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "It reads package.json, justfiles, Taskfiles, mise tasks, Makefiles, poe and PDM tasks, \
+#[command(after_help = "It reads package.json, justfiles, Taskfiles, mise tasks, Makefiles, poe and PDM tasks, \
     deno.json, composer.json, bin/ and scripts/, and runs none of them. With no name it lists the tasks, and a terminal \
-    lets you pick."
-)]
+    lets you pick.")]
 #[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
 pub(crate) struct Args {
     /// The tasks to import, by their own names or those of their tools
@@ -136,7 +134,9 @@ fn advice(candidates: &[Candidate]) -> String {
     let suggested = candidates.iter().filter(|task| task.priority == Priority::Suggested && !task.imported);
     match abridged(suggested.map(|task| task.name.as_str())).as_str() {
         "" => "import some tasks with `toolbang import NAME...`, or all with `toolbang import --all`".to_owned(),
-        names => format!("`toolbang import --suggested` makes tools of {names}; `toolbang import NAME...` takes any task"),
+        names => {
+            format!("`toolbang import --suggested` makes tools of {names}; `toolbang import NAME...` takes any task")
+        }
     }
 }
 

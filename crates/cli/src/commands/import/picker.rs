@@ -51,7 +51,9 @@ fn picked_by<'a>(sorted: &'a [Candidate], word: &str) -> anyhow::Result<&'a [Can
         ("y" | "yes", ..) => Ok(up_to(sorted, Priority::Suggested)),
         (_, Ok(first), Ok(last)) => {
             let range = first.checked_sub(1).and_then(|first| sorted.get(first..last));
-            range.filter(|range| !range.is_empty()).with_context(|| format!("the numbers run from 1 to {}", sorted.len()))
+            range
+                .filter(|range| !range.is_empty())
+                .with_context(|| format!("the numbers run from 1 to {}", sorted.len()))
         }
         _ => named(sorted, word).map(std::slice::from_ref),
     }

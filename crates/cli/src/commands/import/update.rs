@@ -9,7 +9,12 @@ use toolbang_tools::{Workspace, atomic};
 use crate::terminal::{self, BOLD, printable};
 
 /// Refreshes the tools with these `names`, or all if there are none.
-pub(super) fn run(workspace: &Workspace, tools: &[ImportedTool], names: &[String], dry_run: bool) -> anyhow::Result<()> {
+pub(super) fn run(
+    workspace: &Workspace,
+    tools: &[ImportedTool],
+    names: &[String],
+    dry_run: bool,
+) -> anyhow::Result<()> {
     if let Some(name) = names.iter().find(|name| tools.iter().all(|tool| tool.name != **name)) {
         bail!("there is no imported tool `{name}`; `toolbang list` shows the tools");
     }
@@ -36,7 +41,8 @@ pub(super) fn run(workspace: &Workspace, tools: &[ImportedTool], names: &[String
                 writeln!(report, "Updated {shown}{}", changes(tool))?;
             }
             (Some(_), edits) => {
-                let why = if edits == Edits::Edited { "was edited" } else { "has no checksum and may have been edited" };
+                let why =
+                    if edits == Edits::Edited { "was edited" } else { "has no checksum and may have been edited" };
                 terminal::note(format_args!("{shown} is kept, as it {why}{}; {}", changes(tool), tool.advice()));
             }
         }

@@ -31,7 +31,8 @@ impl Command {
         let is_assignment = |word: &&String| word.split_once('=').is_some_and(|(name, _)| variables::is_name(name));
         let (assignments, command) = words.split_at(words.iter().take_while(is_assignment).count());
         let started = CommandLine::read_all(&line(command), Path::new("/")).invocations;
-        let has_launcher = started.iter().any(|program| project.python.is_some_and(|own| own.program() == program.program()));
+        let has_launcher =
+            started.iter().any(|program| project.python.is_some_and(|own| own.program() == program.program()));
         let mut programs = started.iter().map(|program| program.path.text.as_str()).filter(|path| !BUILT_IN.has(path));
         let is_managed = command.first().is_some_and(|program| Manager::named(program).is_some());
         let needs_python = !has_launcher && !is_managed && programs.any(|program| project.is_python_program(program));
@@ -85,7 +86,8 @@ fn open_for_words(argv: &mut Vec<String>, command: &[String], name: &str) -> boo
             let reads_words = ["$@", "$1", "${@", "${1"].iter().any(|read| code.contains(read));
             // At the end of a pipeline, the words would go to `tail` and not to the tests.
             let last = open_command(code).filter(|_| !code.contains('|'));
-            let last: Option<Vec<&str>> = last.as_ref().map(|last| last.iter().map(|word| word.text.as_str()).collect());
+            let last: Option<Vec<&str>> =
+                last.as_ref().map(|last| last.iter().map(|word| word.text.as_str()).collect());
             match (last.filter(|last| stay_arguments(last)), argv.last_mut()) {
                 _ if reads_words => {}
                 (Some(last), Some(code)) => {

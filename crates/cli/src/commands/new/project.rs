@@ -44,7 +44,8 @@ impl<'a> Project<'a> {
 
     /// Each `node_modules/.bin` that a package script would have on its PATH, relative to where tools run.
     pub(super) fn node_folders(&self) -> Vec<String> {
-        let is_package = |folder: &Path| folder.join(PackageJson::FILE).is_file() || folder.join("node_modules").is_dir();
+        let is_package =
+            |folder: &Path| folder.join(PackageJson::FILE).is_file() || folder.join("node_modules").is_dir();
         let packages = self.folders.iter().enumerate().filter(|(_, folder)| is_package(folder));
         packages.map(|(depth, _)| format!("{}node_modules/.bin", "../".repeat(depth))).collect()
     }
@@ -68,7 +69,8 @@ impl<'a> Project<'a> {
         let Some(manager) = self.python.filter(|_| Manager::named(program).is_none()) else { return false };
         let is_installed_in = |bin: &str| self.folders.iter().any(|folder| folder.join(bin).join(program).is_file());
         let is_locked = || {
-            let files = self.folders.iter().flat_map(|folder| manager.lock_files().iter().map(|file| folder.join(file)));
+            let files =
+                self.folders.iter().flat_map(|folder| manager.lock_files().iter().map(|file| folder.join(file)));
             let mut locks = files.filter_map(|file| text::read_within(&file, MAX_LOCK_BYTES).ok());
             locks.any(|lock| lock.contains(&format!("\nname = \"{program}\"\n")))
         };

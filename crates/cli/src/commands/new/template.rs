@@ -26,7 +26,9 @@ pub(super) fn greeter(language: Language, project: &Project<'_>) -> String {
     let path = extend_path(language, &node_folders);
     let launcher = project.python_launcher();
     let body = match language {
-        Language::Bash if launcher.is_empty() => format!("set -euo pipefail\n{path}\necho \"Hello, $OCTOMIND_PARAM_NAME!\"\n"),
+        Language::Bash if launcher.is_empty() => {
+            format!("set -euo pipefail\n{path}\necho \"Hello, $OCTOMIND_PARAM_NAME!\"\n")
+        }
         Language::Bash => format!(
             "set -euo pipefail\nPATH=$({} printenv PATH)\n{path}\necho \"Hello, $OCTOMIND_PARAM_NAME!\"\n",
             launcher.join(" ")
@@ -77,7 +79,9 @@ pub(super) fn wrapper(language: Language, project: &Project<'_>, command: &Comma
         ),
         Language::Node => format!("const {{ spawnSync }} = process.getBuiltinModule(\"child_process\");\n\n{spawn}"),
         Language::Typescript => {
-            format!("import {{ spawnSync }} from \"node:child_process\";\nimport process from \"node:process\";\n\n{spawn}")
+            format!(
+                "import {{ spawnSync }} from \"node:child_process\";\nimport process from \"node:process\";\n\n{spawn}"
+            )
         }
     };
     script(language, project, &[], &command.tags, &body)
