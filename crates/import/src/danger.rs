@@ -3,7 +3,10 @@
 
 use std::collections::BTreeSet;
 
-use toolbang_shell::{Names, ShippingStep, is_plain, is_shipping_word, name_ships, shipping_steps};
+use toolbang_shell::{
+    Invocation, Names, ShippingStep, is_plain, is_shipping_word, name_ships, possible_commands, program_name,
+    shipping_steps,
+};
 
 use crate::calls::{Call, inherit};
 use crate::repository::name_of;
@@ -11,6 +14,9 @@ use crate::task::{Source, Task};
 
 /// A tool takes on no more patterns from the tasks that it runs once it has this many.
 const MAX_INHERITED_STEPS: usize = 8;
+
+/// The shell reader looks into what a shell is given to run, but not into what these are.
+const INTERPRETERS: Names = Names("bun deno node perl php python ruby ts-node tsx");
 
 /// Whether the code itself asks a person to confirm.
 fn asks(code: &str) -> bool {
@@ -66,15 +72,17 @@ pub(crate) fn steps(
 ) -> Vec<BTreeSet<String>> {
     let own = |at: usize| {
         let task = &tasks[at];
-        let commands = shipping_steps(&task.shell());
-        let called = calls[at].iter().filter(|call| call.source == Source::Script);
-        let itself = (task.source == Source::Script && !has_tool(at)).then_some(&task.file);
-        let scripts = called.filter(|_| task.source != Source::Script).map(|call| &call.name).chain(itself);
-        commands
-            .iter()
-            .filter_map(ShippingStep::pattern)
-            .chain(scripts.filter_map(|path| script_pattern(path)))
-            .collect()
+        let mut patterns: BTreeSet<_> =
+            shipping_steps(&task.shell()).iter().filter_map(ShippingStep::pattern).collect();
+        if task.source == Source::Script {
+            patterns.extend(interpreter_patterns(&task.command.join(" ")));
+            patterns.extend(script_pattern(&task.file).filter(|_| !has_tool(at)));
+        } else {
+            patterns.extend(interpreter_patterns(&task.shell()));
+            let scripts = calls[at].iter().filter(|call| call.source == Source::Script);
+            patterns.extend(scripts.filter_map(|script| script_pattern(&script.name)));
+        }
+        patterns
     };
     let mut steps: Vec<BTreeSet<String>> =
         (0..tasks.len()).map(|at| if dangers[at].destructive { own(at) } else { BTreeSet::new() }).collect();
@@ -89,4 +97,18 @@ fn script_pattern(path: &str) -> Option<String> {
     let is_script = Names("bash cjs js mjs mts php pl py rb sh ts").has(extension);
     let is_program_name = is_plain(name) && !name.starts_with('-') && !name.contains(['=', ',', '@']);
     (is_script && is_program_name && name_ships(name)).then(|| format!("{name} !--dry*"))
+}
+
+/// The patterns for commands such as `node scripts/release.js`, in which the script is only an operand.
+fn interpreter_patterns(code: &str) -> Vec<String> {
+    let pattern = |command: &Invocation| {
+        let arguments = command.arguments();
+        let mut operands = arguments.operands().map(|word| word.text.as_str()).peekable();
+        let verb = operands.next_if_eq(&"run").map_or("", |_| "run ");
+        let path = operands.next().filter(|path| is_plain(path) && script_pattern(path).is_some())?;
+        Some(format!("{} {verb}*{} !--dry*", command.program(), path.trim_start_matches("./")))
+    };
+    let is_interpreter = |path: &str| INTERPRETERS.has(program_name(path));
+    let commands = possible_commands(code, is_interpreter);
+    commands.iter().filter(|command| is_interpreter(&command.path.text)).filter_map(pattern).collect()
 }

@@ -73,7 +73,7 @@ fn each_task_runners_tasks_are_found_with_their_words_and_their_danger() {
         assert_eq!(tags(&repo, described.0)[0], format!("description {}", described.1));
         assert!(has_tag(&repo, "plain", "rest args") && !has_tag(&repo, "plain", "destructive"), "{expected}");
         assert!(has_tag(&repo, "out", "destructive") && !has_tag(&repo, "out", "rest"), "{expected}");
-        assert_has(&repo.run(&["guard", "--try", replaced]).stdout, &["toolbang call out"]);
+        assert_has(&repo.run(&["guard", "--try", replaced]).stdout, &["deny", "out()"]);
     }
 }
 
@@ -85,7 +85,7 @@ fn poe_gets_every_argument_as_it_is() {
     assert_eq!(arriving(&repo, "plain", |value| json!({"args": [value]})), AWKWARD);
     let arguments = json!({"level": "-$(touch ran)", "target": "a b", "tag": "x\ny", "args": ["-k", "z"]});
     assert_shows(&repo, "named", &arguments, &["-$(touch ran)", "a b", "x", "y", "-k", "z"]);
-    assert_shows(&repo, "named", &json!({"args": ["z"]}), &["", "", "z"]);
+    assert_shows(&repo, "named", &json!({"args": ["-z"]}), &["-z"]);
     assert_shows(&repo, "more", &json!({}), &["more"]);
 }
 
@@ -148,7 +148,7 @@ fn with_no_test_or_lint_task_the_manifest_implies_some() {
         ]
     );
     let poetry = "[tool.poetry.group.dev.dependencies]\npytest = '*'\npoethepoet = '*'\n[tool.poe.tasks]\na = 'b'\n";
-    assert_eq!(commands(&[("pyproject.toml", poetry)]), ["a: poetry run poe a", "test: poetry run pytest"]);
+    assert_eq!(commands(&[("pyproject.toml", poetry)]), ["a: poetry run -- poe a", "test: poetry run -- pytest"]);
     assert_eq!(
         commands(&[("Cargo.toml", "[package]"), ("Makefile", "build:\n\ttrue\n")]),
         ["build: make build", "test: cargo test", "lint: cargo clippy --all-targets", "format: cargo fmt"]

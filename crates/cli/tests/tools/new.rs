@@ -81,16 +81,19 @@ fn a_wrapper_takes_no_words_that_would_be_lost_or_run() {
 
 #[test]
 fn a_python_projects_own_programs_go_through_its_manager() {
-    for (lock_file, manager) in [("uv.lock", "uv"), ("poetry.lock", "poetry")] {
+    for (lock_file, manager, run) in [("uv.lock", "uv", "run"), ("poetry.lock", "poetry", "run --")] {
         let mut repo = repo!();
         repo.write(lock_file, "[[package]]\nname = \"pytest\"\n");
         let stand_in = repo.write_executable(format!("bin/{manager}"), "#!/bin/sh\necho \"$*\"\n");
         repo.set("PATH", format!("{}:{}", stand_in.parent().unwrap().display(), std::env::var("PATH").unwrap()));
-        assert_eq!(wrap_and_call(&repo, "test", "bash", &["pytest", "-q"], &["a.py"]), "run pytest -q a.py\n");
+        assert_eq!(
+            wrap_and_call(&repo, "test", "bash", &["pytest", "-q"], &["a.py"]),
+            format!("{run} pytest -q a.py\n")
+        );
         assert_eq!(wrap_and_call(&repo, "own", "bash", &[manager, "run", "pytest"], &[]), "run pytest\n");
         assert_eq!(wrap_and_call(&repo, "other", "bash", &["echo", "a"], &[]), "a\n");
         repo.run(&["new", "greet", "--lang", "python"]).success();
-        assert!(repo.run(&["call", "greet"]).success().starts_with("run python /"));
+        assert!(repo.run(&["call", "greet"]).success().starts_with(&format!("{run} python /")));
     }
 }
 

@@ -43,7 +43,7 @@ impl Pyproject {
             (Manager::Uv, Some(group), _) => Some(words(["uv", "run", &format!("--group={group}")])),
             (Manager::Uv, _, extra) => Some(words(["uv", "run", &format!("--extra={}", extra?)])),
             (_, group, extra) => (is_always_installed || group.or(extra).is_some() || self.poetry_has(package))
-                .then(|| words(["poetry", "run"])),
+                .then(|| Manager::Poetry.run_command().into_iter().map(str::to_owned).collect()),
         }
     }
 

@@ -66,6 +66,12 @@ impl Manager {
         }
     }
 
+    /// The words that start a program in the project's environment, whatever arguments follow.
+    pub fn run_command(self) -> Vec<&'static str> {
+        // Poetry takes all options before a `--` for its own, so the program's `--` must not be the first.
+        [self.program(), "run"].into_iter().chain((self == Self::Poetry).then_some("--")).collect()
+    }
+
     /// The names that its lock file can have.
     pub fn lock_files(self) -> Names {
         Names(match self {

@@ -39,7 +39,7 @@ impl<'a> Project<'a> {
 
     /// The words that start a command in the Python environment.
     pub(super) fn python_launcher(&self) -> Vec<&'static str> {
-        self.python.map_or_else(Vec::new, |manager| vec![manager.program(), "run"])
+        self.python.map_or_else(Vec::new, Manager::run_command)
     }
 
     /// Each `node_modules/.bin` that a package script would have on its PATH, relative to where tools run.

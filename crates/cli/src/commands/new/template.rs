@@ -14,7 +14,8 @@ pub(super) enum Language {
 /// Node and tsx tell TypeScript by a file's extension, which a tool does not have. This loads the first file as
 /// TypeScript all the same. It has no spaces or quotes, because systems differ in how they split a `#!` line.
 const LOAD_TYPESCRIPT: &str = "f=url.pathToFileURL(process.argv[1]);\
-    h=require(`module`).registerHooks({load:(u,c,n)=>(h.deregister(),n(u,{format:`module-typescript`}))});import(f)";
+    h=require(`module`).registerHooks({load:()=>(h.deregister(),\
+    {format:`module-typescript`,source:fs.readFileSync(f),shortCircuit:true})});import(f)";
 
 /// A first tool to edit. It runs where the project's own packages and programs are found.
 pub(super) fn greeter(language: Language, project: &Project<'_>) -> String {
@@ -23,7 +24,9 @@ pub(super) fn greeter(language: Language, project: &Project<'_>) -> String {
         "@param name string=world Who to greet".to_owned(),
     ];
     let node_folders = project.node_folders();
-    let path = extend_path(language, &node_folders);
+    // Bun gives a child process the PATH that it was started with, so there the `#!` line has to set it.
+    let is_bun = language == Language::Typescript && project.runtime() == Runtime::Bun;
+    let path = extend_path(language, if is_bun { &[] } else { &node_folders });
     let launcher = project.python_launcher();
     let body = match language {
         Language::Bash if launcher.is_empty() => {
@@ -46,9 +49,15 @@ pub(super) fn greeter(language: Language, project: &Project<'_>) -> String {
              const {{ name }}: {{ name: string }} = JSON.parse(readFileSync(0, \"utf8\"));\nconsole.log(`Hello, ${{name}}!`);\n"
         ),
     };
-    // In a project with both, a JavaScript tool need not wait for the Python environment.
-    let is_launched = language == Language::Python || (language != Language::Bash && node_folders.is_empty());
-    script(language, project, if is_launched { &launcher } else { &[] }, &tags, &body)
+    let setting = format!("PATH={}${{PATH}}", below("${PWD}", &node_folders));
+    let before: &[&str] = match language {
+        Language::Bash => &[],
+        Language::Python => &launcher,
+        _ if node_folders.is_empty() => &launcher,
+        _ if is_bun => &[&setting],
+        _ => &[],
+    };
+    script(language, project, before, &tags, &body)
 }
 
 /// A tool that runs a command, with a call's words behind it and nothing on its standard input.
@@ -64,7 +73,7 @@ pub(super) fn wrapper(language: Language, project: &Project<'_>, command: &Comma
     let list = command.argv.iter().map(|word| literal(word)).collect::<Vec<_>>().join(", ");
     let spawn = format!(
         "{path}const [program, ...args] = [{list}{words}];\n\
-         const {{ status, error }} = spawnSync(program, args, {{ stdio: [\"ignore\", \"inherit\", \"inherit\"] }});\n\
+         const {{ status, error }} = spawnSync(program, args, {{ env: process.env, stdio: [\"ignore\", \"inherit\", \"inherit\"] }});\n\
          if (error) console.error(error.message);\nprocess.exit(status ?? 1);\n"
     );
     let body = match language {
@@ -89,15 +98,21 @@ pub(super) fn wrapper(language: Language, project: &Project<'_>, command: &Comma
 
 /// The line that puts these folders first on the PATH, or nothing if there are none.
 fn extend_path(language: Language, folders: &[String]) -> String {
-    let below = |cwd: &str| folders.iter().fold(String::new(), |list, folder| list + cwd + "/" + folder + ":");
     match language {
         _ if folders.is_empty() => String::new(),
-        Language::Bash => format!("PATH=\"{}$PATH\"\n", below("$PWD")),
-        Language::Python => format!("os.environ[\"PATH\"] = f\"{}{{os.environ['PATH']}}\"\n", below("{os.getcwd()}")),
+        Language::Bash => format!("PATH=\"{}$PATH\"\n", below("$PWD", folders)),
+        Language::Python => {
+            format!("os.environ[\"PATH\"] = f\"{}{{os.environ['PATH']}}\"\n", below("{os.getcwd()}", folders))
+        }
         Language::Node | Language::Typescript => {
-            format!("process.env.PATH = `{}${{process.env.PATH}}`;\n", below("${process.cwd()}"))
+            format!("process.env.PATH = `{}${{process.env.PATH}}`;\n", below("${process.cwd()}", folders))
         }
     }
+}
+
+/// The start of a PATH: each of the folders below `cwd`, with a colon after it.
+fn below(cwd: &str, folders: &[String]) -> String {
+    folders.iter().fold(String::new(), |list, folder| list + cwd + "/" + folder + ":")
 }
 
 /// A JSON string is also one in Python and in JavaScript.
@@ -105,6 +120,7 @@ fn literal(word: &str) -> String {
     serde_json::Value::from(word).to_string()
 }
 
+/// `launcher` is what goes before the interpreter in the `#!` line.
 fn script(language: Language, project: &Project<'_>, launcher: &[&str], tags: &[String], body: &str) -> String {
     let interpreter: &[&str] = match (language, project.runtime()) {
         (Language::Bash, _) => &["bash"],
