@@ -4,8 +4,8 @@
 use std::collections::BTreeSet;
 
 use toolbang_shell::{
-    Invocation, Names, ShippingStep, is_plain, is_shipping_word, name_ships, possible_commands, program_name,
-    shipping_steps,
+    Invocation, Names, ShippingStep, is_plain, is_shipping_word, name_ships, name_words, possible_commands,
+    program_name, shipping_steps,
 };
 
 use crate::calls::{Call, inherit};
@@ -39,7 +39,8 @@ pub(crate) fn judge(tasks: &[Task], calls: &[Vec<Call>], callers: &[Vec<usize>])
             || asks(&task.body)
             || name_ships(&task.name)
             || !shipping_steps(&task.shell()).is_empty()
-            || calls.iter().any(ships_elsewhere),
+            || calls.iter().any(ships_elsewhere)
+            || (task.source != Source::Script && calls.iter().any(is_of_shipping_script)),
         confirms: task.confirms,
     };
     let mut dangers: Vec<Danger> = tasks.iter().zip(calls).map(own).collect();
@@ -58,6 +59,12 @@ pub(crate) fn judge(tasks: &[Task], calls: &[Vec<Call>], callers: &[Vec<usize>])
 /// Whether a call is of a shipping task, even one that cannot be looked up because it is in another package or folder.
 fn ships_elsewhere(Call { name, .. }: &Call) -> bool {
     is_shipping_word(name) || (name.contains('*') && name_ships(name))
+}
+
+/// Whether a call is of a script such as `tools/publish.mjs`, which is not read and so has only its name to go by.
+fn is_of_shipping_script(Call { source, name }: &Call) -> bool {
+    let starts_so = || name_words(name_of(name)).first().is_some_and(|word| is_shipping_word(word));
+    *source == Source::Script && script_pattern(name).is_some() && starts_so()
 }
 
 /// For each task, the patterns for the commands that make it destructive. Typed raw, they would go round its question.

@@ -5,7 +5,7 @@ use toolbang_testkit::{Repo, assert_has, repo};
 use crate::import_runners::importing;
 
 /// As version 0.1.0 wrote them.
-const OLD_TEST: &str = r##"#!/usr/bin/env bash
+const OLD_TEST: &str = r#"#!/usr/bin/env bash
 # @description Run `bun run test`: jest
 # @param args string[] Extra arguments, one to an item
 # @replaces npm test
@@ -26,15 +26,15 @@ while read -rd '"' _ && IFS= read -rd '"' item; do
   command+=("$item")
 done <<<"$json"
 exec "${command[@]}" </dev/null
-"##;
-const OLD_SERVE: &str = r##"#!/usr/bin/env bash
+"#;
+const OLD_SERVE: &str = r#"#!/usr/bin/env bash
 # @description Run `just serve`: ./serve {{port}}
 # @param port integer=80 The task's `port`
 
 # Imported from justfile: serve
 set -euo pipefail
 exec just serve "$OCTOMIND_PARAM_PORT" </dev/null
-"##;
+"#;
 
 /// All that `check --strict` says, or nothing if it passes.
 fn complaints(repo: &Repo) -> String {
