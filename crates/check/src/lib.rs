@@ -76,17 +76,18 @@ fn examine_scripts(workspace: &Workspace, catalog: &Catalog, phantoms: &Phantoms
     let working = catalog.scripts.tools.iter().map(|script| (&script.path, None));
     let skipped = catalog.scripts.skipped.iter().map(|reason| (&reason.path, Some(reason)));
     let mut outdated = imports::examine(workspace, catalog);
-    let examined = working.chain(skipped).filter_map(|(path, reason)| {
+    let mut files: Vec<CheckedFile> = Vec::new();
+    for (path, reason) in working.chain(skipped) {
         if !is_ours(workspace, path) {
-            return Some(weighed(workspace, reason?).into());
+            files.extend(reason.map(|reason| weighed(workspace, reason).into()));
+            continue;
         }
         let file = CheckedFile::open(path);
         let mut problems = script::examine(workspace, catalog, &file, reason.map(|reason| &reason.problem), phantoms);
-        problems
-            .extend(outdated.remove(path).into_iter().flatten().map(|problem| imports::placed(problem, &file.text)));
-        Some(CheckedFile { problems, ..file })
-    });
-    let mut files: Vec<CheckedFile> = examined.collect();
+        let of_task = outdated.remove(path).unwrap_or_default();
+        problems.extend(of_task.into_iter().map(|problem| imports::placed(problem, &file.text)));
+        files.push(CheckedFile { problems, ..file });
+    }
     files.extend(uncommitted_modes(workspace, &catalog.scripts).into_iter().map(CheckedFile::from));
     files.sort_by(|a, b| a.path.cmp(&b.path));
     files

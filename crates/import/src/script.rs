@@ -18,7 +18,7 @@ use crate::checksum::Checksum;
 use crate::danger::Danger;
 use crate::exposure::Exposure;
 use crate::prose::one_line;
-use crate::task::Task;
+use crate::task::{Source, Task};
 
 /// A task with all that was found out about it, which is all that its script says.
 pub(crate) struct Draft<'a> {
@@ -99,7 +99,12 @@ fn loop_over(argument: &Argument<'_>) -> Option<Loop> {
 
 /// The value of `@imported`. A later import recognises the tool by it, and the guard finds the tool's project.
 pub(crate) fn origin(task: &Task) -> String {
-    let origin = if task.name == task.file { task.file.clone() } else { format!("{}: {}", task.file, task.name) };
+    let origin = match task.source {
+        // `pyproject.toml` may also define a task of this name, which must not be taken for the implied one.
+        Source::Manifest => format!("{}: {} (implied)", task.file, task.name),
+        _ if task.name == task.file => task.file.clone(),
+        _ => format!("{}: {}", task.file, task.name),
+    };
     without_tags(&one_line(&origin))
 }
 

@@ -151,3 +151,14 @@ fn a_tool_of_version_0_1_that_may_be_edited_is_kept() {
     assert_eq!(repo.run(&["import", "--update"]).stderr.matches("may have been edited").count(), 2);
     assert_eq!([repo.read(".agents/tools/test"), repo.read(".agents/tools/serve")], [edited.as_str(), OLD_SERVE]);
 }
+
+#[test]
+fn an_implied_task_does_not_stand_in_for_a_defined_one() {
+    let manifest = "[tool.uv]\n[dependency-groups]\ndev = ['pytest']\n";
+    let with_task = format!("{manifest}[tool.poe.tasks]\ntest = 'pytest'\n");
+    for (before, after, is_gone) in [(manifest, &*with_task, false), (&with_task, manifest, true)] {
+        let repo = importing(&[("pyproject.toml", before)]);
+        repo.write("pyproject.toml", after);
+        assert_eq!(complaints(&repo).contains("is gone"), is_gone);
+    }
+}
