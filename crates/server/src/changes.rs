@@ -1,12 +1,14 @@
 //! Notices when what a client has listed is out of date.
 //!
 //! It looks twice a second, the same way that a listing does. That covers folders that do not exist yet, link targets,
-//! trust, settings, taps and other servers alike, and no answer ever depends on it.
+//! trust, settings, taps, other servers and a move to another worktree alike.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use toolbang_toolbox::{Catalog, Toolbox};
+
+use crate::session::{Listing, Session};
 
 const INTERVAL: Duration = Duration::from_millis(500);
 
@@ -20,16 +22,16 @@ pub(crate) enum Change {
 }
 
 pub(crate) struct Changes {
-    toolbox: Arc<Toolbox>,
-    tools: Arc<Catalog>,
+    session: Arc<Session>,
+    tools: Listing,
     prompts: Vec<(String, String)>,
     pause: Duration,
 }
 
 impl Changes {
-    pub(crate) fn new(toolbox: Arc<Toolbox>) -> Self {
-        let tools = toolbox.latest_catalog();
-        Self { prompts: prompts(&toolbox, &tools), tools, toolbox, pause: INTERVAL / 10 }
+    pub(crate) fn new(session: Arc<Session>) -> Self {
+        let tools = session.listing(Toolbox::latest_catalog);
+        Self { prompts: prompts(&session.toolbox(), &tools.current), tools, session, pause: INTERVAL / 10 }
     }
 
     pub(crate) async fn next(&mut self) -> Change {
@@ -45,12 +47,13 @@ impl Changes {
     }
 
     fn look(&mut self) -> Option<Change> {
-        let before = std::mem::replace(&mut self.tools, self.toolbox.catalog());
-        self.toolbox.warm_up_search(&self.tools);
-        if !Arc::ptr_eq(&before, &self.tools) && before.listed() != self.tools.listed() {
+        let before = std::mem::replace(&mut self.tools, self.session.listing(Toolbox::catalog));
+        let toolbox = self.session.toolbox();
+        toolbox.warm_up_search(&self.tools.current);
+        if !before.shows_the_same_as(&self.tools) {
             return Some(Change::Tools);
         }
-        let before = std::mem::replace(&mut self.prompts, prompts(&self.toolbox, &self.tools));
+        let before = std::mem::replace(&mut self.prompts, prompts(&toolbox, &self.tools.current));
         (before != self.prompts).then_some(Change::Prompts)
     }
 }

@@ -1,71 +1,87 @@
 //! Answers MCP requests from the toolbox. The client does the asking.
 
-use std::collections::HashSet;
 use std::fmt::Display;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, DiscoverResult, GetPromptRequestParams, GetPromptResponse,
-    GetPromptResult, Implementation, InitializeRequestParams, JsonObject, ListPromptsResult, ListToolsResult,
-    PaginatedRequestParams, ProgressNotificationParam, ProgressToken, Prompt, PromptMessage, Role, ServerCapabilities,
-    ServerConfig, SubscriptionFilter,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, DiscoverResult, GetPromptRequestParams,
+    GetPromptResponse, GetPromptResult, Implementation, InitializeRequestParams, JsonObject, ListPromptsResult,
+    ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ProgressToken, Prompt, PromptMessage, Role,
+    ServerCapabilities, ServerConfig, SubscriptionFilter,
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, Peer, RoleServer, ServerHandler};
 use tokio::sync::{Semaphore, mpsc};
-use toolbang_toolbox::{Answer, Caller, Decision, Definition, Toolbox};
+use toolbang_toolbox::{Answer, Caller, Decision, Place, Worktrees};
+use toolbang_tools::output::printable;
 use toolbang_tools::process::Ending;
 use toolbang_tools::{Observer, Progress, Reply};
 
 use crate::changes::{Change, Changes};
+use crate::session::Session;
 
 /// Calls that are running or waiting to. More are refused at once.
 const MAX_OPEN_CALLS: usize = 1024;
-
-/// How long the first listing waits for a server that has never been seen. Some clients list only once.
-const EXPLORATION: Duration = Duration::from_millis(900);
 
 /// Up to this many definitions are cheap enough to keep in every request, rather than have the client defer them.
 const PRELOAD_UP_TO: usize = 20;
 
 pub(crate) struct Handler {
-    toolbox: Arc<Toolbox>,
+    session: Arc<Session>,
     open_calls: Arc<Semaphore>,
-    /// The tools that the last listing gave `readOnlyHint`, which the client may now run unasked.
-    listed_as_readonly: Mutex<HashSet<String>>,
 }
 
 impl Handler {
-    pub(crate) fn new(toolbox: Arc<Toolbox>) -> Self {
-        Self { toolbox, open_calls: Arc::new(Semaphore::new(MAX_OPEN_CALLS)), listed_as_readonly: Mutex::default() }
+    pub(crate) fn new(worktrees: Arc<Worktrees>) -> Self {
+        Self { session: Arc::new(Session::new(worktrees)), open_calls: Arc::new(Semaphore::new(MAX_OPEN_CALLS)) }
     }
 
     pub(crate) fn for_another_session(&self) -> Self {
-        Self {
-            toolbox: self.toolbox.clone(),
-            open_calls: self.open_calls.clone(),
-            listed_as_readonly: Mutex::default(),
-        }
+        Self { session: Arc::new(Session::new(self.session.worktrees.clone())), open_calls: self.open_calls.clone() }
     }
 
-    async fn answer(&self, name: &str, arguments: JsonObject, observer: Observer<'_>) -> Answer {
-        let refusal = |reason: &dyn Display| Answer::Reply(Reply::failure(reason));
+    async fn answer(
+        &self,
+        name: &str,
+        arguments: JsonObject,
+        meta: &JsonObject,
+        observer: Observer<'_>,
+    ) -> CallToolResult {
+        let start = self.session.worktrees.start();
+        let refusal = |reason: &dyn Display| Answer::Reply(Reply::failure(reason)).into_result(start);
         let Ok(_open) = self.open_calls.try_acquire() else {
             return refusal(&format_args!(
                 "{MAX_OPEN_CALLS} calls are open already. Wait for some to finish, then call again."
             ));
         };
         // Every tool's secrets are masked, even for a client that calls without listing.
-        self.toolbox.latest_catalog();
-        let call = match observer.cancel.run_until_cancelled(self.toolbox.resolve(name, arguments)).await {
+        start.latest_catalog();
+        let place = match self.session.place(meta) {
+            Ok(place) => place,
+            Err(reason) => return refusal(&reason),
+        };
+        let Place { toolbox, is_approved, .. } = &place;
+        let call = match observer.cancel.run_until_cancelled(toolbox.resolve(name, arguments)).await {
             Some(Ok(call)) => call,
             Some(Err(reason)) => return refusal(&reason),
             None => return refusal(&Ending::Cancelled),
         };
-        let was_told_readonly = self.listed_as_readonly.lock().unwrap_or_else(PoisonError::into_inner).contains(name);
-        match self.toolbox.decide(call, Caller::Client { was_told_readonly }) {
-            Decision::Permit(permit) => self.toolbox.run(permit, observer).await,
+        let folder = call.tool().and_then(|tool| place.folder_to_name(&tool));
+        let caller = if *is_approved {
+            Caller::ClientOnTrust
+        } else {
+            Caller::Client { was_told_readonly: self.session.was_told_readonly(name) }
+        };
+        match toolbox.decide(call, caller) {
+            Decision::Permit(permit) => {
+                let mut result = toolbox.run(permit, observer).await.into_result(toolbox);
+                // It is a part of its own, so that output which is JSON stays JSON.
+                let line = |folder: PathBuf| format!("\n[ran in {}]", printable(&folder.to_string_lossy()));
+                result.content.extend(folder.map(line).map(ContentBlock::text));
+                result
+            }
             Decision::Refusal(reason) => refusal(&reason),
             Decision::Question(_) => {
                 refusal(&"It needs the user's approval, which cannot be asked for here. Tell them.")
@@ -93,11 +109,11 @@ impl ServerHandler for Handler {
     ) -> Result<ServerConfig, ErrorData> {
         let greeting = self.negotiate_initialize(&request)?;
         context.peer.set_peer_info(request);
-        Ok(greeting.with_instructions(self.toolbox.catalog().instructions()))
+        Ok(greeting.with_instructions(self.session.toolbox().catalog().instructions()))
     }
 
     async fn discover(&self, _: RequestContext<RoleServer>) -> Result<DiscoverResult, ErrorData> {
-        let greeting = self.get_info().with_instructions(self.toolbox.catalog().instructions());
+        let greeting = self.get_info().with_instructions(self.session.toolbox().catalog().instructions());
         Ok(DiscoverResult::from_server_info(self.supported_protocol_versions().into_owned(), greeting))
     }
 
@@ -106,11 +122,7 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let mut tools = self.toolbox.explore(EXPLORATION).await.listed();
-        let is_readonly =
-            |tool: &&Definition| tool.annotations.as_ref().is_some_and(|hints| hints.read_only_hint == Some(true));
-        *self.listed_as_readonly.lock().unwrap_or_else(PoisonError::into_inner) =
-            tools.iter().filter(is_readonly).map(|tool| tool.name.to_string()).collect();
+        let mut tools = self.session.list().await;
         if tools.len() <= PRELOAD_UP_TO {
             for tool in &mut tools {
                 tool.meta.get_or_insert_default().0.insert("anthropic/alwaysLoad".to_owned(), true.into());
@@ -125,18 +137,19 @@ impl ServerHandler for Handler {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let (name, arguments, cancel) = (&request.name, request.arguments.unwrap_or_default(), &context.ct);
-        let answer = if let Some(token) = context.meta.get_progress_token() {
+        let meta: &JsonObject = &context.meta;
+        let result = if let Some(token) = context.meta.get_progress_token() {
             let (sender, news) = mpsc::channel(256);
             let call = Box::pin(async move {
                 // A client too slow to take progress loses some of it.
                 let report = |progress| drop(sender.try_send(progress));
-                self.answer(name, arguments, Observer { cancel, progress: Some(&report) }).await
+                self.answer(name, arguments, meta, Observer { cancel, progress: Some(&report) }).await
             });
             tokio::join!(call, forward_progress(news, token, &context.peer)).0
         } else {
-            Box::pin(self.answer(name, arguments, Observer { cancel, progress: None })).await
+            Box::pin(self.answer(name, arguments, meta, Observer { cancel, progress: None })).await
         };
-        Ok(answer.into_result(&self.toolbox).into())
+        Ok(result.into())
     }
 
     async fn list_prompts(
@@ -144,7 +157,8 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListPromptsResult, ErrorData> {
-        let skills = self.toolbox.skills(&self.toolbox.catalog());
+        let toolbox = self.session.toolbox();
+        let skills = toolbox.skills(&toolbox.catalog());
         Ok(ListPromptsResult::with_all_items(
             skills.iter().map(|skill| Prompt::new(&skill.name, Some(&skill.description), None)).collect(),
         ))
@@ -155,7 +169,8 @@ impl ServerHandler for Handler {
         request: GetPromptRequestParams,
         _: RequestContext<RoleServer>,
     ) -> Result<GetPromptResponse, ErrorData> {
-        let skills = self.toolbox.skills(&self.toolbox.catalog());
+        let toolbox = self.session.toolbox();
+        let skills = toolbox.skills(&toolbox.catalog());
         let loaded = skills.get(&request.name).and_then(|skill| Ok((skill, skill.instructions()?)));
         let (skill, instructions) = loaded.map_err(|error| ErrorData::invalid_params(error.to_string(), None))?;
         Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, instructions)])
@@ -164,7 +179,7 @@ impl ServerHandler for Handler {
     }
 
     async fn on_initialized(&self, NotificationContext { peer, .. }: NotificationContext<RoleServer>) {
-        let mut changes = Changes::new(self.toolbox.clone());
+        let mut changes = Changes::new(self.session.clone());
         tokio::spawn(async move {
             let announce = async {
                 loop {
@@ -187,7 +202,7 @@ impl ServerHandler for Handler {
     }
 
     async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
-        let mut changes = Changes::new(self.toolbox.clone());
+        let mut changes = Changes::new(self.session.clone());
         loop {
             // Sending fails for a kind that the client did not ask for.
             let _ = tokio::select! {

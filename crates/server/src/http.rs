@@ -13,7 +13,7 @@ use rmcp::transport::streamable_http_server::session::local::LocalSessionManager
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
-use toolbang_toolbox::Toolbox;
+use toolbang_toolbox::{Toolbox, Worktrees};
 use toolbang_tools::{CancellationToken, MAX_ARGUMENT_BYTES, digest};
 
 use crate::ServeError;
@@ -87,7 +87,8 @@ impl HttpServer {
             .with_allowed_origins(origins)
             .with_max_request_body_bytes(MAX_BODY_BYTES)
             .with_cancellation_token(stop.clone());
-        let handler = Handler::new(toolbox.clone());
+        let worktrees = Arc::new(Worktrees::new(toolbox));
+        let handler = Handler::new(worktrees.clone());
         let gate = Gate {
             token_digest: token.map(|token| digest(token.as_bytes())),
             open_requests: Semaphore::new(MAX_OPEN_REQUESTS),
@@ -97,7 +98,7 @@ impl HttpServer {
         // An event stream is several small writes, and each would wait for the last to be acknowledged.
         let listener = self.listener.tap_io(|stream| drop(stream.set_nodelay(true)));
         stop.run_until_cancelled(axum::serve(listener, router).into_future()).await;
-        toolbox.shut_down().await;
+        worktrees.shut_down().await;
     }
 }
 

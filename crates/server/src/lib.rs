@@ -4,6 +4,7 @@ mod changes;
 mod handler;
 mod http;
 mod line;
+mod session;
 mod stdio;
 
 use std::io;

@@ -13,7 +13,7 @@ use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWrite
 use tokio::net::UnixStream;
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
-use toolbang_toolbox::Toolbox;
+use toolbang_toolbox::{Toolbox, Worktrees};
 use toolbang_tools::CancellationToken;
 
 use crate::ServeError;
@@ -31,14 +31,15 @@ type Writer = Box<dyn AsyncWrite + Send + Unpin>;
 
 /// Serves until the client goes away or `stop` fires, and leaves nothing running.
 pub async fn serve_stdio(toolbox: Arc<Toolbox>, stop: CancellationToken) -> Result<(), ServeError> {
+    let worktrees = Arc::new(Worktrees::new(toolbox));
     let transport = Stdio::new(stop.clone());
-    let outcome = match serve_server_with_ct(Handler::new(toolbox.clone()), transport, stop.clone()).await {
+    let outcome = match serve_server_with_ct(Handler::new(worktrees.clone()), transport, stop.clone()).await {
         Ok(service) => service.waiting().await.map(drop).map_err(|error| ServeError::Handshake(error.to_string())),
         Err(ServerInitializeError::ConnectionClosed(_) | ServerInitializeError::Cancelled) => Ok(()),
         Err(error) => Err(ServeError::Handshake(error.to_string())),
     };
     stop.cancel();
-    toolbox.shut_down().await;
+    worktrees.shut_down().await;
     outcome
 }
 

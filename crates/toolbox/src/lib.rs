@@ -22,6 +22,7 @@ mod servers;
 pub mod settings;
 mod tool;
 mod toolbox;
+mod worktrees;
 
 pub use answer::Answer;
 pub use builtin::{RESERVED_NAMES, SEARCH, name_problem};
@@ -35,3 +36,4 @@ pub use search::{Found, search_folder};
 pub use servers::{Declaration, ServerError, ServerState, ServerTool, shared_server_variables};
 pub use tool::Tool;
 pub use toolbox::Toolbox;
+pub use worktrees::{Clue, Note, Notes, Place, Worktrees};

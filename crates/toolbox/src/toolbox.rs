@@ -20,6 +20,8 @@ pub struct Toolbox {
     /// This is not handed out, so that nothing outside this crate can start a process without a permit.
     pub(crate) executor: Arc<Executor>,
     pub(crate) latest_index: Mutex<Option<Arc<Index>>>,
+    /// If this toolbox is for a worktree that the agent has moved to, the one that it started with.
+    pub(crate) start: Option<Arc<Self>>,
     calls_journal: OnceLock<Journal>,
     configuration: Mutex<Option<Arc<Configuration>>>,
     catalog: Mutex<Option<Arc<Catalog>>>,
@@ -41,9 +43,21 @@ impl Toolbox {
 
     /// A toolbox whose children get the `withheld` variables only by declaring them.
     pub fn withholding(workspace: Arc<Workspace>, withheld: Vec<String>) -> Self {
+        let executor = Arc::new(Executor::new(workspace.clone(), withheld, &[ALLOW_VARIABLE]));
+        Self::with(workspace, executor, None)
+    }
+
+    /// A toolbox for another worktree. It shares with `start` what is masked, the limit on running scripts, and the
+    /// servers that do not run in a checkout.
+    pub(crate) fn beside(start: Arc<Self>, workspace: Arc<Workspace>) -> Self {
+        Self::with(workspace, start.executor.clone(), Some(start)).watching()
+    }
+
+    fn with(workspace: Arc<Workspace>, executor: Arc<Executor>, start: Option<Arc<Self>>) -> Self {
         Self {
             script_folders: ScriptFolders::new(workspace.clone(), &RESERVED_NAMES),
-            executor: Arc::new(Executor::new(workspace.clone(), withheld, &[ALLOW_VARIABLE])),
+            executor,
+            start,
             workspace,
             latest_index: Mutex::default(),
             calls_journal: OnceLock::new(),
@@ -160,6 +174,11 @@ impl Toolbox {
         self.calls_journal.get_or_init(|| Journal::calls(&self.workspace))
     }
 
+    /// Our server that can stand in for one that another worktree declares.
+    fn server_to_share(&self, wanted: &Declaration) -> Option<Arc<Server>> {
+        self.configuration().servers.iter().find(|server| server.declaration.can_stand_in_for(wanted)).cloned()
+    }
+
     fn configuration(&self) -> Arc<Configuration> {
         self.configuration_with(Taps::read(&self.workspace).folders)
     }
@@ -177,7 +196,8 @@ impl Toolbox {
                 declaration.declare_secrets(&self.executor);
             }
             let mut earlier = latest.iter().flat_map(|latest| &latest.servers);
-            let running = earlier.find(|server| *server.declaration == declaration).cloned();
+            let shared = self.start.as_ref().and_then(|start| start.server_to_share(&declaration));
+            let running = shared.or_else(|| earlier.find(|server| *server.declaration == declaration).cloned());
             running.unwrap_or_else(|| Arc::new(Server::new(declaration, self.workspace.clone(), self.executor.clone())))
         });
         let configuration = Configuration { servers: servers.collect(), taps, policy, server_faults };

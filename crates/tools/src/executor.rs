@@ -128,19 +128,20 @@ impl Executor {
         self.capture(&tool.name, observer, run).await
     }
 
-    /// Runs a command line for a model, in bash or else `sh`, in the working directory, with more `variables`.
+    /// Runs a command line for a model, in bash or else `sh`, in `cwd`, with more `variables`.
     pub async fn shell(
         &self,
         line: &str,
+        cwd: &Path,
         variables: Vec<Variable>,
         timeout: Duration,
         observer: Observer<'_>,
     ) -> Reply {
-        let Workspace { cwd, environment, .. } = &*self.workspace;
+        let environment = &self.workspace.environment;
         let shell = environment.find_program("bash", Path::new("/")).unwrap_or_else(|| "/bin/sh".into());
         let argv = vec![shell.clone().into(), "-c".into(), line.into()];
         let job = Job {
-            command: Command { argv, cwd: cwd.clone(), variables },
+            command: Command { argv, cwd: cwd.to_owned(), variables },
             stdin: Vec::new(),
             timeout: Some(timeout),
             merges_stderr: false,

@@ -6,6 +6,9 @@ use std::{fs, io};
 
 use crate::{Environment, digest, git, text};
 
+/// The folder of a git directory in which each linked worktree has its own.
+const RECORDS: &str = "worktrees";
+
 /// Why there is no place to work in.
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages say it")]
@@ -62,6 +65,8 @@ pub struct Workspace {
     pub top: PathBuf,
     /// What identifies the repository: its main work tree, which its other worktrees share.
     pub repository: PathBuf,
+    /// Where git records the repository's linked worktrees. It exists only while there are any.
+    pub worktree_records: PathBuf,
     /// The user's folders.
     pub dirs: UserDirs,
     /// The developer's environment.
@@ -84,10 +89,51 @@ impl Workspace {
             check_owner(top, linked_git_dir.as_deref(), &environment)?;
         }
         let top = git_top.unwrap_or(&cwd).to_owned();
-        let repository =
-            linked_git_dir.and_then(|git_dir| main_work_tree(&top, &git_dir)).unwrap_or_else(|| top.clone());
+        let git_dir = linked_git_dir.unwrap_or_else(|| top.join(".git"));
+        let (repository, worktree_records) = match records_listing(&top, &git_dir) {
+            Some(records) => (repository_of(records).to_owned(), records.to_owned()),
+            None => (top.clone(), git_dir.join(RECORDS)),
+        };
         let dirs = UserDirs::locate(&environment).ok_or(WorkspaceError::NoHome)?;
-        Ok(Self { cwd, top, repository, dirs, environment })
+        Ok(Self { cwd, top, repository, worktree_records, dirs, environment })
+    }
+
+    /// Whether this is a worktree that was added to a repository, and may be removed again.
+    pub fn is_linked(&self) -> bool {
+        self.top != self.repository
+    }
+
+    /// Whether this worktree is still there.
+    pub fn is_checked_out(&self) -> bool {
+        !self.is_linked() || self.top.join(".git").exists()
+    }
+
+    /// The top of each of the repository's worktrees that is there now, this one among them.
+    pub fn worktrees(&self) -> impl Iterator<Item = PathBuf> {
+        let records = fs::read_dir(&self.worktree_records).into_iter().flatten().flatten();
+        let linked = records.filter_map(|record| Some(back_link(&record.path())?.parent()?.to_owned()));
+        let main = self.repository.join(".git").exists().then(|| self.repository.clone());
+        main.into_iter().chain(linked)
+    }
+
+    /// The top of this repository's worktree that holds `folder`. Submodules and other repositories inside a worktree
+    /// count as part of it.
+    pub fn worktree_around(&self, folder: &Path) -> Option<PathBuf> {
+        let folder = fs::canonicalize(folder).ok()?;
+        for top in folder.ancestors().filter(|top| top.join(".git").exists()) {
+            if top == self.repository {
+                return Some(top.to_owned());
+            }
+            match linked_git_dir(top) {
+                // It claims to be a worktree. If that is false, it is no part of the checkout around it either.
+                Some(git_dir) if git_dir.parent() == Some(&self.worktree_records) => {
+                    return records_listing(top, &git_dir).map(|_| top.to_owned());
+                }
+                None if top.join(".git").is_file() => return None,
+                _ => {}
+            }
+        }
+        None
     }
 
     /// The folders whose `.agents` count, nearest first.
@@ -137,15 +183,21 @@ fn linked_git_dir(top: &Path) -> Option<PathBuf> {
     fs::canonicalize(top.join(link.strip_prefix("gitdir:")?.trim())).ok()
 }
 
-/// The repository that `top` is a linked worktree of.
+/// The records of the repository that `top` is a linked worktree of.
 ///
 /// Anyone can write a `.git` file that points into a trusted repository, so that repository has to point back.
-fn main_work_tree(top: &Path, git_dir: &Path) -> Option<PathBuf> {
-    let back_link = text::read(&git_dir.join("gitdir")).ok()?;
-    if fs::canonicalize(git_dir.join(back_link.trim())).ok()? != top.join(".git") {
-        return None;
-    }
-    let common = git_dir.parent().filter(|folder| folder.ends_with("worktrees"))?.parent()?;
-    let is_bare = !common.ends_with(".git");
-    if is_bare { Some(common.to_owned()) } else { common.parent().map(Path::to_owned) }
+fn records_listing<'a>(top: &Path, git_dir: &'a Path) -> Option<&'a Path> {
+    let records = git_dir.parent().filter(|folder| folder.ends_with(RECORDS))?;
+    (back_link(git_dir)? == top.join(".git")).then_some(records)
+}
+
+/// The `.git` file that a worktree's record points back to, if it is there.
+fn back_link(git_dir: &Path) -> Option<PathBuf> {
+    fs::canonicalize(git_dir.join(text::read(&git_dir.join("gitdir")).ok()?.trim())).ok()
+}
+
+/// The main work tree of the repository that has these `records`, or its git directory if it is bare.
+fn repository_of(records: &Path) -> &Path {
+    let common = records.parent().unwrap_or(records);
+    common.parent().filter(|_| common.ends_with(".git")).unwrap_or(common)
 }

@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 use toolbang_testkit::{McpClient, Repo, assert_has, eventually, is_alive, repo};
 
-fn declaration(mode: &str, extra: &str) -> String {
+pub(crate) fn declaration(mode: &str, extra: &str) -> String {
     format!(
         "[servers.fx]\ncommand = 'python3'\nargs = ['{}/tests/servers/fixture.py', '{mode}']\n{extra}\n",
         env!("CARGO_MANIFEST_DIR")

@@ -2,6 +2,7 @@
 //!
 //! Whatever cannot be read gets no opinion, so a fault here never blocks a client.
 
+mod call;
 mod payload;
 mod reply;
 
@@ -35,14 +36,7 @@ impl Hook<'_> {
             Action::Shell { line, input } => {
                 self.workspace(&cwd).map(|workspace| self.judge_command(&workspace, line, input.clone(), dialect))
             }
-            Action::Tool { name, inner } => {
-                // Claude Code's shell wanders, but its server stays where it started.
-                let started_in = self.environment.get("CLAUDE_PROJECT_DIR").filter(|_| dialect == Dialect::Claude);
-                match self.workspace(started_in.map_or(&cwd, Path::new)) {
-                    Some(workspace) => Some(self.judge_call(workspace, name, inner.as_deref(), dialect).await),
-                    None => None,
-                }
-            }
+            Action::Tool(call) => self.judge_call(call, &cwd, dialect).await,
             Action::Start => return Some(json!({"unasked": unasked_tools(self.workspace(&cwd)?)})),
             Action::Other => None,
         };
@@ -99,23 +93,6 @@ impl Hook<'_> {
                 };
                 Reply::Deny(format!("{reason} {CANNOT_ASK} They can run the command themselves{alternative}."))
             }
-        }
-    }
-
-    async fn judge_call(&self, workspace: Arc<Workspace>, name: &str, inner: Option<&str>, dialect: Dialect) -> Reply {
-        let toolbox = Toolbox::new(workspace);
-        let (target, permission) = toolbox.foresee(name, inner).await;
-        toolbox.shut_down().await;
-        let reason = format!("The tool {}", permission.sentence_about(target));
-        match permission.asks() {
-            Asks::Never if dialect != Dialect::CursorAsClaude => Reply::Allow,
-            Asks::EveryTime if self.can_ask(dialect) => Reply::Ask(reason),
-            // Unattended, Gemini CLI offers only the tools that a standing approval covers.
-            Asks::EveryTime if dialect == Dialect::Gemini => {
-                Reply::Deny(format!("{reason} {CANNOT_ASK} They can run it with `toolbang call`."))
-            }
-            // The client's own question stands.
-            _ => Reply::Silent,
         }
     }
 }

@@ -32,14 +32,22 @@ pub(super) enum Action {
         /// The shell tool's whole input, if the client lets a hook replace the line in it.
         input: Option<Map<String, Value>>,
     },
-    /// One of our server's tools, and for a runner the tool that it is to run.
-    Tool {
-        name: String,
-        inner: Option<String>,
-    },
+    Tool(ToolCall),
     /// opencode is starting, and wants to know what may run unasked.
     Start,
     Other,
+}
+
+/// A call of one of our server's tools.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) struct ToolCall {
+    pub(super) name: String,
+    /// For a runner, the tool that it is to run.
+    pub(super) inner: Option<String>,
+    /// What the client calls this one call.
+    pub(super) id: Option<String>,
+    /// Tells the agent or subagent that makes it from all others.
+    pub(super) agent: String,
 }
 
 #[derive(Debug)]
@@ -69,6 +77,9 @@ struct Payload<'p> {
     command: Option<String>,
     mcp_context: Option<McpContext>,
     turn_id: Option<IgnoredAny>,
+    tool_use_id: Value,
+    session_id: Value,
+    agent_id: Value,
     /// Our opencode plugin says this. The one that version 0.1.0 wrote would ignore a rewrite, and run the raw command.
     can_rewrite: bool,
 }
@@ -131,9 +142,13 @@ impl Request {
                 let line = input.command.and_then(Command::into_line);
                 line.map_or(Action::Other, |line| Action::Shell { line, input: payload.replaceable_input(dialect) })
             }
-            Some(tool) => payload.own_tool(dialect, tool).map_or(Action::Other, |name| Action::Tool {
-                name: name.to_owned(),
-                inner: payload.input::<RunnerInput>().map(|input| input.name),
+            Some(tool) => payload.own_tool(dialect, tool).map_or(Action::Other, |name| {
+                Action::Tool(ToolCall {
+                    name: name.to_owned(),
+                    inner: payload.input::<RunnerInput>().map(|input| input.name),
+                    id: payload.tool_use_id.as_str().map(str::to_owned),
+                    agent: format!("agent {} {}", payload.session_id, payload.agent_id),
+                })
             }),
         };
         Some(Self { dialect, action, cwd })

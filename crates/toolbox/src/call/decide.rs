@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::{Call, Refusal, Work};
 use crate::builtin::{self, SEARCH};
 use crate::trust::{Fingerprint, TrustError, TrustStore};
-use crate::{Allowances, Class, MarkedBy, Permission, Tool, Toolbox};
+use crate::{Allowances, Asks, Class, MarkedBy, Permission, Tool, Toolbox};
 
 /// How long a hook waits for a server whose tools have never been listed.
 const HOOK_PATIENCE: Duration = Duration::from_secs(5);
@@ -21,6 +21,8 @@ pub enum Caller<'a> {
         /// Whether we told it that the tool is read-only, so that it may not have asked.
         was_told_readonly: bool,
     },
+    /// An MCP client that has asked nobody, because our hook found the tool trusted.
+    ClientOnTrust,
     /// `toolbang call`. Whoever may type a command could as well run the script, so only a destructive tool asks.
     CommandLine {
         /// Whether `--yes` has answered that question.
@@ -94,7 +96,12 @@ impl Toolbox {
             Caller::Client { was_told_readonly: true } if permission.class() != Class::Readonly => {
                 return Decision::Refusal(Refusal::NoLongerReadonly(name()));
             }
-            Caller::Client { .. } => false,
+            // The hook cannot see a server's `--root`, and the script may have been edited since it looked.
+            Caller::ClientOnTrust if permission.asks() != Asks::Never => {
+                let folder = self.workspace.cwd.clone();
+                return Decision::Refusal(Refusal::NotTheOneApproved { tool: name(), folder });
+            }
+            Caller::Client { .. } | Caller::ClientOnTrust => false,
             Caller::CommandLine { .. } if Allowances::inherited(self).is_some_and(|agents| !is_covered_by(&agents)) => {
                 return Decision::Refusal(Refusal::NotAllowedInShell(name()));
             }

@@ -1,5 +1,7 @@
 //! Why a call does not run.
 
+use std::path::PathBuf;
+
 use toolbang_tools::{ArgumentError, Diagnostic};
 
 use crate::ServerError;
@@ -30,4 +32,24 @@ pub enum Refusal {
          Without a terminal, the user must pass `--allow {0}`."
     )]
     NotAllowedInShell(String),
+    #[error(
+        "`{tool}` did not run: it was let through as trusted, but the one that would run in {folder} is not. Call it \
+         again; if this stays, ask the user to run `toolbang trust {tool}` there."
+    )]
+    NotTheOneApproved { tool: String, folder: PathBuf },
+    #[error(
+        "The tool did not run: {0} has been removed, or is no longer a worktree. Change to the checkout that you mean \
+         and call it again, or run it there with `toolbang call`."
+    )]
+    WorktreeGone(PathBuf),
+    #[error(
+        "The tool did not run: your worktree has no folder {0}, where the tools are. Bring that folder into the \
+         worktree, or go back to the checkout that has it."
+    )]
+    FolderNotInWorktree(PathBuf),
+    #[error(
+        "`{tool}` did not run: your worktree {worktree} does not have it. It is in {start}, perhaps uncommitted or on \
+         another branch. Bring it into the worktree, or do without it."
+    )]
+    ToolNotInWorktree { tool: String, worktree: PathBuf, start: PathBuf },
 }

@@ -73,6 +73,10 @@ impl Toolbox {
     }
 
     fn no_such_tool(&self, name: &str) -> Refusal {
+        if let Some(start) = self.start.as_ref().filter(|start| matches!(start.look_up(name), Ok(Some(_)))) {
+            let (worktree, start) = (self.workspace.top.clone(), start.workspace.top.clone());
+            return Refusal::ToolNotInWorktree { tool: name.to_owned(), worktree, start };
+        }
         let catalog = self.catalog();
         let names = || catalog.tools.iter().map(|(tool, _)| tool.name());
         let next_move = match nearest(name, names()) {

@@ -86,7 +86,9 @@ impl Toolbox {
             Work::Search(arguments) => Box::pin(self.call_search(&arguments, observer.cancel)).await,
             Work::Shell { line, timeout, allowed } => {
                 let variables = Vec::from_iter(Variable::new(ALLOW_VARIABLE, allowed));
-                Answer::Reply(Box::pin(self.executor.shell(&line, variables, timeout, observer)).await)
+                Answer::Reply(
+                    Box::pin(self.executor.shell(&line, &self.workspace.cwd, variables, timeout, observer)).await,
+                )
             }
         }
     }

@@ -1,7 +1,7 @@
 //! `[servers.NAME]` in a settings file.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -107,6 +107,16 @@ impl Declaration {
     /// `stdio` or `http`.
     pub fn kind(&self) -> &'static str {
         if self.table.url.is_some() { "http" } else { "stdio" }
+    }
+
+    /// The folder that it runs in, if it is a program that the project or a tap declares. Each worktree has its own.
+    pub(crate) fn checkout_folder(&self) -> Option<&Path> {
+        (self.origin != Origin::User && self.table.url.is_none()).then_some(&self.root)
+    }
+
+    /// Whether this server can also serve the worktree that declares `other`.
+    pub(crate) fn can_stand_in_for(&self, other: &Self) -> bool {
+        self.checkout_folder().is_none() && *self == Self { root: self.root.clone(), ..other.clone() }
     }
 
     /// Has the `executor` mask the values that go where credentials go.
