@@ -13,8 +13,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import clients
-from clients import Client
-from model import Call, Model, Shell, Tool, serving
+from clients import Client, Codex
+from model import BuiltIn, Call, Model, Shell, Tool, serving
 from project import SECRET, Project
 
 TARGET = Path(__file__).resolve().parents[2] / "target"
@@ -31,7 +31,7 @@ class Session:
     def toolbang(self, *arguments: str) -> str:
         return self.project.run(self.project.toolbang, *arguments)
 
-    def converse(self, *calls: Call, approved: tuple[str, ...] = ()) -> Model:
+    def converse(self, *calls: Call | None, approved: tuple[str, ...] = ()) -> Model:
         with serving(list(calls)) as model:
             self.client.trust(self.project, model.url)
             self.transcript += self.client.converse(self.project, list(approved))
@@ -42,11 +42,18 @@ class Session:
         return model
 
 
-def a_tool_gets_its_secret_and_npm_test_is_redirected(session: Session) -> bool:
-    model = session.converse(Tool("status"), Shell("npm test"), approved=("status",))
+def a_tool_gets_its_secret_and_an_uncertain_command_is_denied(session: Session) -> bool:
+    model = session.converse(Tool("status"), Shell("npm run lint:css"), approved=("status",))
     session.toolbang("doctor")
-    called = model.heard("status has finished") and session.project.ran("status") == SECRET
-    return called and model.heard("toolbang call test") and session.project.ran("npm") is None
+    project = session.project
+    called = model.heard("status has finished") and project.ran("status") == SECRET
+    return called and model.heard("toolbang call lint") and project.ran("npm") is None and project.ran("lint") is None
+
+
+def a_replaced_command_runs_as_the_tool_with_its_arguments(session: Session) -> bool:
+    model = session.converse(Shell("npm test -- a.test.ts -t 'two words'"))
+    ran = model.heard("test has finished with 3 words: a.test.ts -t two words") and session.project.ran("npm") is None
+    return ran and model.heard("toolbang call test")
 
 
 def only_a_trusted_tool_runs_unasked(session: Session) -> bool:
@@ -83,11 +90,49 @@ def an_npm_dev_dependency_works(session: Session) -> bool:
     session.toolbang("init", "--client", session.client.name)
     if session.client.works_in_subfolder:
         project.cwd = project.root / "sub"
-    return a_tool_gets_its_secret_and_npm_test_is_redirected(session)
+    return a_tool_gets_its_secret_and_an_uncertain_command_is_denied(session)
+
+
+def a_tool_runs_in_the_worktree_that_the_agent_entered(session: Session) -> bool:
+    project = session.project
+    project.commit()
+    enter, leave = BuiltIn("EnterWorktree", {"name": "fix"}), BuiltIn("ExitWorktree", {"action": "keep"})
+    edit = Shell("echo 'echo the copy is $(echo broken)' >>.agents/tools/test")
+    model = session.converse(enter, edit, Tool("test"), leave, Tool("status"), approved=("test", "status"))
+    checkouts = (project.root / ".claude/worktrees/fix", project.root)
+    ran = [[project.ran(name, checkout) is not None for checkout in checkouts] for name in ("test", "status")]
+    return ran == [[True, False], [False, True]] and model.heard("the copy is broken") and not model.heard("[ran in")
+
+
+def a_subagent_runs_tools_in_its_own_worktree(session: Session) -> bool:
+    project = session.project
+    project.commit()
+    task = {"description": "Test", "prompt": "go", "isolation": "worktree", "run_in_background": False}
+    session.converse(BuiltIn("Agent", task), Tool("test"), None, Tool("status"), approved=("test", "status"))
+    in_worktree = any(project.ran("test", folder) for folder in project.root.glob(".claude/worktrees/*"))
+    return in_worktree and project.ran("test") is None and project.ran("status") is not None
+
+
+def a_tool_runs_in_the_worktree_that_the_session_moved_to(session: Session) -> bool:
+    project, codex = session.project, session.client
+    worktree = project.add_worktree()
+    session.toolbang("trust", "status")
+    with serving([None, Tool("status")]) as model:
+        codex.trust(project, model.url)
+        if isinstance(codex, Codex):
+            codex.converse_in_turn(project, [project.root, worktree])
+    return project.ran("status", worktree) is not None and project.ran("status") is None
+
+
+def a_result_names_its_folder_where_the_agent_may_be_elsewhere(session: Session) -> bool:
+    worktree = session.project.add_worktree()
+    model = session.converse(Shell(f"cd {worktree} && pwd"), Tool("status"), approved=("status",))
+    return model.heard(f"[ran in {session.project.root}]")
 
 
 CHECKS: list[Callable[[Session], bool]] = [
-    a_tool_gets_its_secret_and_npm_test_is_redirected,
+    a_tool_gets_its_secret_and_an_uncertain_command_is_denied,
+    a_replaced_command_runs_as_the_tool_with_its_arguments,
     only_a_trusted_tool_runs_unasked,
     a_destructive_tool_added_later_does_not_run_unasked,
     always_allow_covers_a_destructive_tool_only_where_documented,
@@ -95,12 +140,23 @@ CHECKS: list[Callable[[Session], bool]] = [
     an_npm_dev_dependency_works,
 ]
 
+WORKTREE_CHECKS: dict[str, list[Callable[[Session], bool]]] = {
+    "claude": [a_tool_runs_in_the_worktree_that_the_agent_entered, a_subagent_runs_tools_in_its_own_worktree],
+    "codex": [
+        a_tool_runs_in_the_worktree_that_the_session_moved_to,
+        a_result_names_its_folder_where_the_agent_may_be_elsewhere,
+    ],
+    "gemini": [a_result_names_its_folder_where_the_agent_may_be_elsewhere],
+    "opencode": [a_result_names_its_folder_where_the_agent_may_be_elsewhere],
+}
 
-def check_offline(chosen: Sequence[Client], toolbang: Path) -> int:
+
+def check_offline(chosen: Sequence[Client], toolbang: Path, only: str) -> int:
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
-    failed = 0
+    ran = failed = 0
     for client in chosen:
-        for check in CHECKS:
+        for check in (check for check in CHECKS + WORKTREE_CHECKS[client.name] if only in check.__name__):
+            ran += 1
             with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
                 session = Session(client, Project(Path(scratch).resolve(), toolbang))
                 passed = check(session)
@@ -108,13 +164,14 @@ def check_offline(chosen: Sequence[Client], toolbang: Path) -> int:
             if not passed:
                 failed += 1
                 print(session.transcript)
-    print(f"{len(chosen) * len(CHECKS) - failed} passed, {failed} failed")
-    return 1 if failed else 0
+    print(f"{ran - failed} passed, {failed} failed")
+    return 1 if failed or not ran else 0
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--client", action="append", choices=[kind.name for kind in clients.ALL], help="default: all")
+    parser.add_argument("--only", default="", metavar="WORD", help="run the checks whose names have this word")
     parser.add_argument("--toolbang", type=Path, default=TARGET / "debug/toolbang", help="the binary to check")
     parser.add_argument("--packages", type=Path, default=TARGET / "real-clients", help="where the CLIs are installed")
     parser.add_argument("--isolated", action="store_true", help=argparse.SUPPRESS)
@@ -123,7 +180,7 @@ def main() -> int:
     if not options.toolbang.is_file():
         parser.error(f"{options.toolbang} is missing; run `cargo build` first")
     if options.isolated:
-        return check_offline(chosen, options.toolbang.resolve())
+        return check_offline(chosen, options.toolbang.resolve(), options.only)
     for client in chosen:
         client.install()
     # An installed toolbang would stand in for the one that a check removes.

@@ -1,9 +1,12 @@
 """The four CLIs: what to install, the person's trust step, and one unattended conversation."""
 
+import itertools
 import json
 import platform
 import subprocess
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -84,18 +87,36 @@ class Codex(Client):
 
     def hooks(self, project: Project) -> list[Any]:
         """The hooks that its /hooks screen would show."""
-        requests = [
-            ("initialize", {"clientInfo": {"name": "real-clients", "version": "1"}}),
-            ("hooks/list", {"cwds": [str(project.root)]}),
-        ]
+        with self.app_server(project) as request:
+            listed = request("hooks/list", {"cwds": [str(project.root)]})
+        return [hook for folder in listed["data"] for hook in folder["hooks"]]
+
+    def converse_in_turn(self, project: Project, folders: list[Path]) -> None:
+        """Run one prompt in each of the `folders` within one session, as its apps do."""
+        with self.app_server(project) as request:
+            thread = request("thread/start", {"cwd": str(project.root)})["thread"]["id"]
+            for folder in folders:
+                turn = {"threadId": thread, "cwd": str(folder), "input": [{"type": "text", "text": "go"}]}
+                request("turn/start", turn, until="turn/completed")
+
+    @contextmanager
+    def app_server(self, project: Project) -> Iterator[Callable[..., Any]]:
+        """Gives a function that sends a request, and waits for its result or for the notification `until`."""
         command, pipe = [self.command, "app-server"], subprocess.PIPE
         with subprocess.Popen(
             command, cwd=project.root, env=project.env, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, text=True
         ) as server:
-            for number, (method, params) in enumerate(requests):
+            numbers = itertools.count()
+
+            def request(method: str, params: object, until: str | None = None) -> object:
+                number = next(numbers)
                 print(json.dumps({"id": number, "method": method, "params": params}), file=server.stdin, flush=True)
-                reply = next(reply for reply in map(json.loads, server.stdout or []) if reply.get("id") == number)
-        return [hook for folder in reply["result"]["data"] for hook in folder["hooks"]]
+                key, wanted = ("method", until) if until else ("id", number)
+                replies = map(json.loads, server.stdout or [])
+                return next(reply for reply in replies if reply.get(key) == wanted).get("result")
+
+            request("initialize", {"clientInfo": {"name": "real-clients", "version": "1"}})
+            yield request
 
     def converse(self, project: Project, approved: list[str]) -> str:
         rules = [f'--config=mcp_servers.toolbang.tools.{name}.approval_mode="approve"' for name in approved]

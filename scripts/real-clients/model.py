@@ -1,6 +1,7 @@
 """A scripted model on loopback, speaking the wire format of each of the four CLIs.
 
-It makes its calls in order, one a turn, then says that it is done. It keeps the results that it is sent.
+It makes its calls in order, one a turn, then says that it is done, as it also does for a None among them.
+It keeps the results that it is sent.
 """
 
 import json
@@ -28,7 +29,15 @@ class Tool:
     name: str
 
 
-Call = Shell | Tool
+@dataclass(frozen=True)
+class BuiltIn:
+    """A call of another of the client's own tools."""
+
+    name: str
+    arguments: Json
+
+
+Call = Shell | Tool | BuiltIn
 
 
 def anthropic(call: Call | None, turn: int) -> list[Json]:
@@ -57,6 +66,8 @@ def responses(call: Call | None, turn: int) -> list[Json]:
             item |= {"name": "exec_command", "arguments": json.dumps({"cmd": command, "login": False})}
         case Tool(name):
             item |= {"namespace": "mcp__toolbang", "name": name, "arguments": "{}"}
+        case BuiltIn(name, arguments):
+            item |= {"name": name, "arguments": json.dumps(arguments)}
         case None:
             item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Done."}]}
     response = {"id": f"response_{turn}"}
@@ -85,6 +96,8 @@ def gemini(call: Call | None, _turn: int) -> list[Json]:
 
 
 def spelt(call: Call, *, shell: str, prefix: str) -> tuple[str, Json]:
+    if isinstance(call, BuiltIn):
+        return call.name, call.arguments
     return (shell, {"command": call.command}) if isinstance(call, Shell) else (prefix + call.name, {})
 
 
@@ -95,7 +108,7 @@ FORMATS = {"/messages": anthropic, "/responses": responses, "/completions": chat
 class Model:
     """The script, and the conversation as the client last sent it."""
 
-    calls: list[Call]
+    calls: list[Call | None]
     url: str = ""
     turns: int = 0
     conversation: list[Any] = field(default_factory=list)
@@ -120,7 +133,7 @@ class Model:
 
 
 @contextmanager
-def serving(calls: list[Call]) -> Iterator[Model]:
+def serving(calls: list[Call | None]) -> Iterator[Model]:
     model = Model(calls)
 
     class Handler(BaseHTTPRequestHandler):

@@ -25,8 +25,10 @@ class Project:
         self.toolbang = self.bin / "toolbang"
         self.toolbang.symlink_to(toolbang)
         self.run("git", "init", "--quiet")
-        self.write(self.bin / "npm", f'#!/bin/sh\n[ "$1" = test ] && touch "{self.root}/ran-npm"\n').chmod(0o755)
-        self.tool("test", "@replaces npm test")
+        npm = f'#!/bin/sh\ncase "$1" in test | run) touch "{self.root}/ran-npm" ;; esac\n'
+        self.write(self.bin / "npm", npm).chmod(0o755)
+        self.tool("test", "@replaces npm test\n# @rest words For the test runner")
+        self.tool("lint", "@replaces npm run lint*")
         self.tool("status", "@readonly\n# @secret *DEMO_TOKEN")
 
     def write(self, path: Path, text: str) -> Path:
@@ -37,10 +39,22 @@ class Project:
     def tool(self, name: str, tags: str) -> None:
         """Add a tool that leaves proof of having run, and of the secret that it was given."""
         script = f'#!/bin/sh\n# @description The {name} tool.\n# {tags}\n\nprintf %s "$DEMO_TOKEN" >ran-{name}\n'
-        self.write(self.root / ".agents/tools" / name, f"{script}echo {name} has finished\n").chmod(0o755)
+        last_line = f'echo "{name} has finished with $# words: $*"'
+        self.write(self.root / ".agents/tools" / name, f"{script}{last_line}\n").chmod(0o755)
 
-    def ran(self, name: str) -> str | None:
-        proof = self.root / f"ran-{name}"
+    def commit(self) -> None:
+        self.run("git", "add", "--all")
+        self.run("git", "-c", "user.name=Test", "-c", "user.email=test@example.com", "commit", "--message=Start")
+
+    def add_worktree(self) -> Path:
+        """Commit everything, and check it out again beside the repository."""
+        self.commit()
+        worktree = self.root.with_name("worktree")
+        self.run("git", "worktree", "add", worktree)
+        return worktree
+
+    def ran(self, name: str, checkout: Path | None = None) -> str | None:
+        proof = (checkout or self.root) / f"ran-{name}"
         return proof.read_text() if proof.exists() else None
 
     def run(self, *command: str | Path, check: bool = True) -> str:
