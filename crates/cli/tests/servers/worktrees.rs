@@ -183,8 +183,12 @@ fn a_removed_worktree_is_not_replaced_by_another() {
         let worktree = add_worktree(&repo, path);
         assert_eq!(send(&mut client, "where", &codex(&worktree)).success(), plain(&worktree));
         hook(&repo, "waiting", "where", &worktree);
+        hook(&repo, "waiting longer", "where", &worktree);
         repo.git(&["worktree", "remove", path]);
-        for meta in [claude("waiting"), codex(&worktree)] {
+        assert_has(&send(&mut client, "where", &claude("waiting")).failure(), &["has been removed"]);
+        // A listing makes the server notice that no linked worktree is left.
+        client.tools();
+        for meta in [claude("waiting longer"), codex(&worktree)] {
             assert_has(&send(&mut client, "where", &meta).failure(), &[&plain(&worktree), "has been removed"]);
         }
         let (decision, reason) = hook(&repo, "later", "where", &worktree);
@@ -229,9 +233,8 @@ fn the_listing_follows_and_a_tool_that_the_worktree_lacks_does_not_run() {
 fn a_result_names_its_folder_only_if_there_are_several_and_the_client_does_not_say() {
     let repo = project();
     let mut client = repo.serve();
-    let vague = [json!({}), claude("no hook saw this"), codex(&repo.root), codex(Path::new("/in/a/container"))];
+    let vague = [claude("no hook saw this"), json!({}), codex(&repo.root), codex(Path::new("/in/a/container"))];
     let mut expect = |text: &str| {
-        client.tools();
         for meta in &vague {
             assert_eq!(send(&mut client, "where", meta).success(), text);
         }

@@ -5,9 +5,8 @@
 
 mod notes;
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use futures::future::join_all;
@@ -62,8 +61,9 @@ pub struct Worktrees {
     kept: Mutex<Vec<Arc<Toolbox>>>,
     /// The worktrees that clients have named. A missing folder that is not among them may be a path in a container.
     named: Mutex<VecDeque<PathBuf>>,
-    /// Whether git had linked worktrees on record at the last look.
-    had_records: AtomicBool,
+    /// While there are no linked worktrees the hook leaves no notes, so these are the only ones worth looking for. They
+    /// may belong to calls that waited for the person while their worktree was removed.
+    last_notes: Mutex<Option<HashSet<PathBuf>>>,
     /// The worktrees whose secrets are masked, and the stamp of git's records when they were read.
     masked: Mutex<(Option<Stamp>, Vec<PathBuf>)>,
 }
@@ -76,7 +76,7 @@ impl Worktrees {
             notes: Notes::new(workspace),
             kept: Mutex::default(),
             named: Mutex::default(),
-            had_records: AtomicBool::new(workspace.worktree_records.exists()),
+            last_notes: Mutex::new((!workspace.worktree_records.exists()).then(HashSet::new)),
             masked: Mutex::default(),
             start,
         }
@@ -90,19 +90,17 @@ impl Worktrees {
     /// Where a call with this `clue` belongs. In a repository without linked worktrees, it takes one system call.
     pub fn place(&self, clue: &Clue<'_>) -> Result<Place, Refusal> {
         let workspace = self.start.workspace();
-        let at_start = || Place { toolbox: self.start.clone(), is_in_doubt: false, is_approved: false };
-        // A note comes before git's records, as it may name a worktree that was the last and has just been removed.
+        let records = Stamp::of(&workspace.worktree_records);
+        if records.is_some() {
+            *lock(&self.last_notes) = None;
+        }
         let note = match clue {
-            Clue::CallId(id) => match self.notes.take(id) {
-                None if !self.may_have_others() => return Ok(at_start()),
-                note => note,
-            },
+            Clue::CallId(id) => self.take_note(id),
             Clue::SessionFolders(folders) => self.named_before(folders),
             Clue::None => None,
         };
-        let records = Stamp::of(&workspace.worktree_records);
         if records.is_none() && note.is_none() && !workspace.is_linked() {
-            return Ok(at_start());
+            return Ok(Place { toolbox: self.start.clone(), is_in_doubt: false, is_approved: false });
         }
         self.mask_secrets_of_all(records);
         let note = match (note, clue) {
@@ -118,7 +116,12 @@ impl Worktrees {
 
     /// Notices worktrees that were added, and lets go of those that were removed.
     pub fn refresh(&self) {
-        self.had_records.store(self.start.workspace().worktree_records.exists(), Ordering::Relaxed);
+        let mut last_notes = lock(&self.last_notes);
+        if self.start.workspace().worktree_records.exists() {
+            *last_notes = None;
+        } else {
+            last_notes.get_or_insert_with(|| self.notes.paths());
+        }
         lock(&self.kept).retain(|toolbox| toolbox.workspace().is_checked_out());
     }
 
@@ -133,8 +136,11 @@ impl Worktrees {
         join_all(kept.iter().chain([&self.start]).map(|toolbox| toolbox.shut_down())).await;
     }
 
-    fn may_have_others(&self) -> bool {
-        self.had_records.load(Ordering::Relaxed) || self.start.workspace().is_linked()
+    fn take_note(&self, id: &str) -> Option<Note> {
+        let may_exist = |last: &HashSet<PathBuf>| !last.is_empty() && last.contains(&self.notes.path(id));
+        let is_worth_a_look =
+            self.start.workspace().is_linked() || lock(&self.last_notes).as_ref().is_none_or(may_exist);
+        is_worth_a_look.then(|| self.notes.take(id)).flatten()
     }
 
     fn named_before(&self, folders: &[&Path]) -> Option<Note> {

@@ -3,6 +3,7 @@
 //! The server takes the note of each call that arrives. Those of calls that the person turned down stay behind, so the
 //! oldest are deleted whenever there are too many.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::{fs, io};
 
@@ -50,9 +51,14 @@ impl Notes {
         keys.iter().try_for_each(|key| fs::write(self.path(key), &json))
     }
 
-    /// The note under `key`. Finding none takes one system call.
+    /// The note under `key`.
     pub fn read(&self, key: &str) -> Option<Note> {
         serde_json::from_slice(&fs::read(self.path(key)).ok()?).ok()
+    }
+
+    /// The files of all notes that are there now.
+    pub(super) fn paths(&self) -> HashSet<PathBuf> {
+        fs::read_dir(&self.folder).into_iter().flatten().flatten().map(|note| note.path()).collect()
     }
 
     /// Reads a note and deletes it.
@@ -61,7 +67,7 @@ impl Notes {
     }
 
     /// A key is the client's text, so it is never used as a file's name.
-    fn path(&self, key: &str) -> PathBuf {
+    pub(super) fn path(&self, key: &str) -> PathBuf {
         self.folder.join(digest(key.as_bytes()))
     }
 
