@@ -53,7 +53,7 @@ def a_tool_gets_its_secret_and_an_uncertain_command_is_denied(session: Session) 
 def a_replaced_command_runs_as_the_tool_with_its_arguments(session: Session) -> bool:
     model = session.converse(Shell("npm test -- a.test.ts -t 'two words'"))
     ran = model.heard("test has finished with 3 words: a.test.ts -t two words") and session.project.ran("npm") is None
-    return ran and model.heard("toolbang call test")
+    return ran and model.heard(session.client.says_of_a_rewrite)
 
 
 def only_a_trusted_tool_runs_unasked(session: Session) -> bool:

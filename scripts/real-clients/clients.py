@@ -23,6 +23,7 @@ class Client(ABC):
     runs_trusted_unasked = True
     asks_despite_approval = False
     works_in_subfolder = True
+    says_of_a_rewrite = "`toolbang call test -- a.test.ts -t 'two words'` ran"
 
     def __init__(self, packages: Path) -> None:
         self.prefix = packages / self.name
@@ -130,6 +131,8 @@ class Gemini(Client):
     runs_trusted_unasked = False
     asks_despite_approval = True
     works_in_subfolder = False
+    # It drops the hook's note, and tells the model only this.
+    says_of_a_rewrite = "Tool input parameters were modified by a hook"
 
     def trust(self, project: Project, url: str) -> None:
         settings = {

@@ -47,9 +47,9 @@ class Project:
         self.run("git", "-c", "user.name=Test", "-c", "user.email=test@example.com", "commit", "--message=Start")
 
     def add_worktree(self) -> Path:
-        """Commit everything, and check it out again beside the repository."""
+        """Commit everything, and check it out again in a folder of the repository."""
         self.commit()
-        worktree = self.root.with_name("worktree")
+        worktree = self.root / ".worktrees/fix"
         self.run("git", "worktree", "add", worktree)
         return worktree
 
