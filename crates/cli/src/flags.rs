@@ -19,7 +19,9 @@ pub(crate) struct Flags {
     pub(crate) command: Command,
 }
 
+// Agents start `serve` and `guard` all day, so only the flags of the command that is run are built.
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
     /// Write a new tool
     New(new::Args),

@@ -191,12 +191,16 @@ impl Report {
             }
         }
         report.habits = habits(raw, tools);
-        let called: BTreeMap<_, _> =
-            most_frequent_first(calls.iter().map(|(_, call)| &call.tool)).into_iter().collect();
+        let starts = calls.iter().filter(|(_, call)| !call.follows_start);
+        let called: BTreeMap<_, _> = most_frequent_first(starts.map(|(_, call)| &call.tool)).into_iter().collect();
         let failed = most_frequent_first(calls.iter().filter(|(_, call)| call.failed).map(|(_, call)| &call.tool));
         report.failing = failed
             .into_iter()
-            .map(|(tool, failures)| Failing { tool: tool.clone(), calls: called[tool], failures })
+            .map(|(tool, failures)| {
+                // The log may have dropped a call's start and kept its end.
+                let calls = called.get(tool).map_or(failures, |&calls| calls.max(failures));
+                Failing { tool: tool.clone(), calls, failures }
+            })
             .collect();
         report.unused =
             tools.iter().map(|tool| &tool.name).filter(|name| !called.contains_key(name)).cloned().collect();

@@ -24,6 +24,23 @@ pub struct CallRecord {
     pub tool: String,
     /// Whether the call was refused or ended badly.
     pub failed: bool,
+    /// Whether the call was logged when it started, so that this record only adds its failure.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub follows_start: bool,
+}
+
+impl CallRecord {
+    pub(crate) fn started(tool: &str) -> Self {
+        Self { tool: tool.to_owned(), failed: false, follows_start: false }
+    }
+
+    pub(crate) fn refused(tool: &str) -> Self {
+        Self { failed: true, ..Self::started(tool) }
+    }
+
+    pub(crate) fn ended_badly(tool: &str) -> Self {
+        Self { follows_start: true, ..Self::refused(tool) }
+    }
 }
 
 #[derive(Serialize, Deserialize)]

@@ -6,13 +6,14 @@ use std::sync::Arc;
 
 use anyhow::Context;
 use clap::builder::PossibleValuesParser;
-use clap::{Arg, Command, CommandFactory};
+use clap::{Arg, Args as _, Command, CommandFactory};
 use clap_complete::env::{CompleteEnv, Shells};
 use toolbang_toolbox::{Catalog, Toolbox};
 use toolbang_tools::output::summary;
 use toolbang_tools::{Environment, Workspace};
 
-use super::call::parameters;
+use super::call::{self, parameters};
+use super::trust;
 use crate::flags::Flags;
 use crate::terminal::{self, printable};
 
@@ -61,13 +62,17 @@ fn with_tools(catalog: &Catalog) -> Command {
     Flags::command()
         // After a tool's name, `--root` would be that tool's.
         .mut_arg("root", |root| root.global(false))
-        .mut_subcommand("trust", |trust| trust.mut_arg("names", |names| names.value_parser(trustable)))
-        .mut_subcommand("call", |call| {
-            let own_flags: Vec<Arg> = call.get_arguments().filter(|flag| !flag.is_positional()).cloned().collect();
-            Command::new("call")
-                .about(call.get_about().cloned().unwrap_or_default())
-                .args(own_flags)
-                .subcommands(tools)
-                .disable_help_subcommand(true)
+        .mut_subcommand("trust", |trust| {
+            trust::Args::augment_args(emptied(&trust)).mut_arg("names", |names| names.value_parser(trustable))
         })
+        .mut_subcommand("call", |call| {
+            let whole = call::Args::augment_args(emptied(&call));
+            let own_flags: Vec<Arg> = whole.get_arguments().filter(|flag| !flag.is_positional()).cloned().collect();
+            emptied(&call).args(own_flags).subcommands(tools).disable_help_subcommand(true)
+        })
+}
+
+/// A subcommand without the flags that clap would add to it only once it is used, which is too late to change them.
+fn emptied(command: &Command) -> Command {
+    Command::new(command.get_name().to_owned()).about(command.get_about().cloned().unwrap_or_default())
 }

@@ -6,7 +6,7 @@ use toolbang_tools::{Arguments, MAX_ARGUMENT_BYTES, nearest};
 
 use super::{Call, Refusal, Work};
 use crate::builtin::{self, SEARCH};
-use crate::{Tool, Toolbox};
+use crate::{CallRecord, Tool, Toolbox};
 
 impl Toolbox {
     /// Turns a model's request into a [`Call`], looking through the runners of a large catalog.
@@ -42,7 +42,7 @@ impl Toolbox {
 
     /// Notes for `toolbang drift` that a call did not fit `tool`.
     pub fn record_bad_arguments(&self, tool: &Tool) {
-        self.record(tool.name(), true);
+        self.record(&CallRecord::refused(tool.name()));
     }
 
     /// The tool called `name`. A script costs one file read. Another server is started, so that its list is current.

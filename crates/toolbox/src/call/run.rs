@@ -37,9 +37,11 @@ impl Toolbox {
     /// Runs a call for a model. A script's output is cleaned, masked and cut.
     pub async fn run(&self, Permit { call }: Permit, observer: Observer<'_>) -> Answer {
         let tool = call.tool();
-        let answer = self.perform(call.work, observer).await;
-        if let Some(tool) = tool.filter(|_| !observer.cancel.is_cancelled()) {
-            self.record(tool.name(), answer.failed());
+        let log = |record: fn(&str) -> CallRecord| tool.iter().for_each(|tool| self.record(&record(tool.name())));
+        // The tool is started first, so that neither it nor its answer waits for the log.
+        let (answer, ()) = tokio::join!(biased; self.perform(call.work, observer), async { log(CallRecord::started) });
+        if answer.failed() && !observer.cancel.is_cancelled() {
+            log(CallRecord::ended_badly);
         }
         answer
     }
@@ -53,6 +55,7 @@ impl Toolbox {
         cancel: &CancellationToken,
     ) -> Result<Streamed, LaunchError> {
         let name = call.name().to_owned();
+        self.record(&CallRecord::started(&name));
         if let Work::Script(script, _) = &call.work {
             self.executor.declare_secrets(script.secret_names());
         }
@@ -71,12 +74,14 @@ impl Toolbox {
         let Some(masking) = cancel.run_until_cancelled(output.finish()).await else {
             return Ok(Streamed { ending: Ending::Cancelled, masking: Masking::Unchanged });
         };
-        self.record(&name, !matches!(ended, Ok(Ending::Exited(0))));
+        if !matches!(ended, Ok(Ending::Exited(0))) {
+            self.record(&CallRecord::ended_badly(&name));
+        }
         Ok(Streamed { ending: ended?, masking: masking.map_err(LaunchError::Output)? })
     }
 
-    pub(super) fn record(&self, tool: &str, failed: bool) {
-        self.calls_journal().append(&CallRecord { tool: tool.to_owned(), failed });
+    pub(super) fn record(&self, record: &CallRecord) {
+        self.calls_journal().append(record);
     }
 
     async fn perform(&self, work: Work, observer: Observer<'_>) -> Answer {

@@ -1,6 +1,6 @@
 //! Starts processes with pipes for their three streams.
 
-use std::io::{self, PipeWriter, Write};
+use std::io::{self, PipeReader, Write};
 use std::os::fd::{AsFd, OwnedFd};
 
 use tokio::net::unix::pipe::{Receiver, Sender};
@@ -38,7 +38,7 @@ impl Spawner {
         whole_input: Option<&[u8]>,
         merges_stderr: bool,
     ) -> io::Result<Started> {
-        let ((stdin, mut writer), stdout, stderr) = (io::pipe()?, output_pipe()?, output_pipe()?);
+        let ((stdin, mut writer), stdout, stderr) = (io::pipe()?, io::pipe()?, io::pipe()?);
         let errors = if merges_stderr { &stdout.1 } else { &stderr.1 };
         let group = Group::start(command, &self.inherited, [stdin.as_fd(), stdout.1.as_fd(), errors.as_fd()]).await?;
         let sender = if let Some(input) = whole_input {
@@ -48,14 +48,13 @@ impl Spawner {
         } else {
             Some(Sender::from_owned_fd_unchecked(nonblocking(writer)?)?)
         };
-        Ok(Started { group, stdin: sender, outputs: [stdout.0, stderr.0] })
+        Ok(Started { group, stdin: sender, outputs: [receiver(stdout.0)?, receiver(stderr.0)?] })
     }
 }
 
 /// Only our end is non-blocking, because programs expect a write to their output to wait.
-fn output_pipe() -> io::Result<(Receiver, PipeWriter)> {
-    let (reader, writer) = io::pipe()?;
-    Ok((Receiver::from_owned_fd_unchecked(nonblocking(reader)?)?, writer))
+fn receiver(end: PipeReader) -> io::Result<Receiver> {
+    Receiver::from_owned_fd_unchecked(nonblocking(end)?)
 }
 
 fn nonblocking(end: impl Into<OwnedFd>) -> io::Result<OwnedFd> {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::file::ToolFile;
 use super::watch::Watch;
-use crate::{AgentsFolder, Stamp, text};
+use crate::{AgentsFolder, Script, Stamp, text};
 
 /// Below this many files, looking at each is quicker than setting up a watch.
 const WATCH_FROM: usize = 100;
@@ -40,6 +40,19 @@ impl ToolsFolder {
 
     pub(super) fn files(&self) -> impl Iterator<Item = &ToolFile> {
         self.failure.iter().chain(self.files.iter().map(|file| &file.content))
+    }
+
+    /// The script called `name`, if we have read it and its file still has this `stamp`.
+    pub(super) fn unchanged(&self, folder: &AgentsFolder, name: &str, stamp: Stamp) -> Option<Arc<Script>> {
+        let index = self.files.binary_search_by(|file| file.name.as_os_str().cmp(name.as_ref())).ok()?;
+        match &self.files[index] {
+            KnownFile { content: ToolFile::Script(script), valid_for, .. }
+                if *valid_for == Some(stamp) && *self.agents == *folder =>
+            {
+                Some(script.clone())
+            }
+            _ => None,
+        }
     }
 
     /// Catches up with the disk, and returns whether anything changed.

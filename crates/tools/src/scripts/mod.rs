@@ -1,7 +1,7 @@
 //! Every script that is a tool here, and every file that tried to be one.
 //!
-//! Both questions are answered from the disk as it is now. [`ScriptFolders::find`] reads one file, whatever the
-//! folder's size. [`ScriptFolders::scan`] reads again only the files that changed.
+//! Both questions are answered from the disk as it is now. [`ScriptFolders::find`] looks at one file, whatever the
+//! folder's size, and [`ScriptFolders::scan`] at all. Either reads a file again only if it has changed.
 
 mod file;
 mod folder;
@@ -14,7 +14,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use self::file::ToolFile;
 use self::folder::ToolsFolder;
-use crate::{AgentsFolder, Diagnostic, MissingTap, Origin, Problem, Script, Taps, Workspace};
+use crate::{AgentsFolder, Diagnostic, MissingTap, Origin, Problem, Script, Stamp, Taps, Workspace};
 
 /// The scripts of a workspace at one moment.
 #[derive(Debug, Default)]
@@ -72,6 +72,9 @@ impl ScriptFolders {
         for folder in self.local.iter().cloned().chain(taps).filter(|folder| folder.takes(name)) {
             let path = folder.tools_dir().join(name);
             let metadata = std::fs::metadata(&path);
+            if let Some(script) = metadata.as_ref().ok().and_then(|it| self.unchanged(&folder, name, Stamp::from(it))) {
+                return Ok(Some(script));
+            }
             match ToolFile::read(&folder, self.reserved, path, metadata) {
                 ToolFile::Script(script) => return Ok(Some(script)),
                 ToolFile::Skipped(reason) | ToolFile::Unreadable(reason) => return Err(reason),
@@ -79,6 +82,11 @@ impl ScriptFolders {
             }
         }
         Ok(None)
+    }
+
+    fn unchanged(&self, folder: &AgentsFolder, name: &str, stamp: Stamp) -> Option<Arc<Script>> {
+        let last = self.last_scan.lock().unwrap_or_else(PoisonError::into_inner);
+        last.folders.iter().find_map(|known| known.unchanged(folder, name, stamp))
     }
 
     /// Every script. While nothing changes, this is the same `Arc` each time.
