@@ -9,6 +9,12 @@ use toolbang_tools::{Workspace, text};
 /// Shell text for the way from any folder to the top of the repository.
 const TO_TOP: &str = "\"$(git rev-parse --show-cdup 2>/dev/null)\"";
 
+/// Shell text for the way from any worktree to the top of the main one.
+const TO_MAIN_TOP: &str = "\"$(git rev-parse --git-common-dir 2>/dev/null)\"/../";
+
+const NO_OPINION: &str = "true";
+const NO_OPINION_AS_JSON: &str = "echo '{}'";
+
 /// No real lock file is this large.
 const MAX_LOCK_BYTES: u64 = 64 << 20;
 
@@ -81,18 +87,23 @@ impl Install {
 
     /// The hook's command line. Where toolbang is missing it succeeds and says nothing, so that commands still run.
     pub(crate) fn hook(&self) -> String {
-        self.hook_or("true")
+        self.hook_or(NO_OPINION)
     }
 
     /// The same for a client that wants JSON even for no opinion.
     pub(crate) fn json_hook(&self) -> String {
-        self.hook_or("echo '{}'")
+        self.hook_or(NO_OPINION_AS_JSON)
     }
 
     fn hook_or(&self, fallback: &str) -> String {
-        // Poetry takes most of a second to start, which an activated environment can spare.
-        let shortcut = if *self == Self::Poetry { "toolbang guard 2>/dev/null || " } else { "" };
-        format!("{shortcut}{} guard 2>/dev/null || {fallback}", self.program())
+        let program = self.program();
+        match self {
+            Self::OnPath => first_that_works(&[&program], fallback),
+            // Poetry takes most of a second to start, which an activated environment can spare.
+            Self::Poetry => first_that_works(&["toolbang", &program], fallback),
+            // A fresh worktree has no dependencies installed yet.
+            Self::InProject(_) => first_that_works(&[&program, &program.replacen(TO_TOP, TO_MAIN_TOP, 1)], fallback),
+        }
     }
 
     /// How a person or a model types it at the top of the repository.
@@ -104,12 +115,21 @@ impl Install {
     }
 }
 
-/// Whether `init` writes this very command line, for any way of installing. Every other hook is the user's.
+fn first_that_works(programs: &[&str], fallback: &str) -> String {
+    let attempts = programs.iter().map(|program| format!("{program} guard 2>/dev/null"));
+    attempts.chain([fallback.to_owned()]).collect::<Vec<_>>().join(" || ")
+}
+
+/// Whether `init` writes or once wrote this very command line, for any way of installing. Every other hook is the user's.
 pub(crate) fn is_stock_hook(command: &str) -> bool {
     let path = command.strip_prefix(TO_TOP).and_then(|rest| shlex::Shlex::new(rest).next()).map(PathBuf::from);
     let in_project = path.filter(|path| path.ends_with("toolbang")).map(Install::InProject);
     let mut installs = [Install::OnPath, Install::Poetry].into_iter().chain(in_project);
-    installs.any(|install| command == install.hook() || command == install.json_hook())
+    installs.any(|install| {
+        [NO_OPINION, NO_OPINION_AS_JSON].into_iter().any(|fallback| {
+            command == install.hook_or(fallback) || command == first_that_works(&[&install.program()], fallback)
+        })
+    })
 }
 
 fn is_node_dependency(root: &Path) -> bool {

@@ -155,6 +155,7 @@ impl SettingsFile {
         Some(self.fault(Problem::error(format!("unknown section `{unknown}`"), fix), span))
     }
 
+    #[expect(clippy::unnecessary_box_returns, reason = "it is always the error of a result, which should stay small")]
     fn fault(&self, problem: Problem, span: Option<Range<usize>>) -> Box<Diagnostic> {
         Box::new(Diagnostic::in_text(&self.path, self.text(), Problem { span, ..problem }))
     }

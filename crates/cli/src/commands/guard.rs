@@ -1,7 +1,7 @@
 //! `toolbang guard`: a client's hook. It exits with 0 whatever happens, as some clients block on any other status.
 
 use std::fs::File;
-use std::io::{self, BufRead, IsTerminal, Read, Write};
+use std::io::{self, BufRead, IsTerminal, Write};
 use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;

@@ -53,6 +53,23 @@ fn a_projects_own_toolbang_is_found_from_any_folder() {
 }
 
 #[test]
+fn a_worktree_without_dependencies_is_guarded_by_the_main_checkouts_toolbang() {
+    let mut repo = project_without_toolbang();
+    repo.write(".gitignore", "node_modules\n");
+    repo.write("node_modules/.bin/other", "");
+    symlink(BINARY, repo.root.join("node_modules/.bin/toolbang")).unwrap();
+    // An earlier hook of ours gives way to the new one.
+    let earlier = r#""$(git rev-parse --show-cdup 2>/dev/null)"node_modules/.bin/toolbang guard 2>/dev/null || true"#;
+    let hooks = json!({"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": earlier}]}]}});
+    repo.write(".claude/settings.json", hooks.to_string());
+    repo.run(&["init", "--client", "claude"]).success();
+    assert_eq!(json(&repo, ".claude/settings.json")["hooks"]["PreToolUse"].as_array().unwrap().len(), 1);
+    repo.shell("git add . && git commit -qm init && git worktree add -q --detach ../fresh").success();
+    repo.cwd = repo.root.join("../fresh");
+    assert_has(&claude_hook(&repo).success(), &[&format!("{BINARY} call test")]);
+}
+
+#[test]
 fn a_declared_dependency_counts_before_it_is_installed() {
     let declared = [
         ("package.json", r#"{"devDependencies": {"toolbang": "1"}}"#, "node_modules/.bin/toolbang serve"),

@@ -159,6 +159,11 @@ fn a_rewrite_keeps_the_rest_of_the_input_and_approves_nothing() {
         assert_has(&answer.to_string(), &["`toolbang call test --` ran"]);
         assert!(!answer.to_string().contains("allow"), "{answer}");
     }
+    // Codex takes a rewrite only with this word, and still applies its own rules to the new command.
+    let mut codex = payload("PreToolUse", "Bash");
+    codex["turn_id"] = "t".into();
+    let output = &answer(&repo, &codex)["hookSpecificOutput"];
+    assert_eq!((&output["updatedInput"], &output["permissionDecision"]), (&corrected, &json!("allow")));
     let cursor = json!({"hook_event_name": "beforeShellExecution", "command": "npm test", "cwd": repo.root});
     assert_eq!(answer(&repo, &cursor)["permission"], "deny");
     let words = claude(&repo, "Bash", &json!({"command": ["npm", "test"]}));

@@ -48,6 +48,20 @@ fn a_command_goes_to_the_tool_of_the_package_that_it_is_for() {
 }
 
 #[test]
+fn a_namesake_in_another_folder_is_not_the_tools_task() {
+    let repo = importing(&[
+        ("deno.json", r#"{"workspace": ["api"], "tasks": {"deploy": "a"}}"#),
+        ("api/deno.json", r#"{"tasks": {"deploy": "b"}}"#),
+    ]);
+    assert_sent(&repo, Some("deploy"), &["deno task deploy"]);
+    assert_sent(&repo, Some("api-deploy"), &["cd api && deno task deploy"]);
+
+    let repo = importing(&[("scripts/release.sh", "#!/bin/sh\n"), ("backend/scripts/release.sh", "#!/bin/sh\n")]);
+    assert_sent(&repo, Some("release"), &["bash scripts/release.sh", "cd scripts && ./release.sh", "$dir/release.sh"]);
+    assert_sent(&repo, None, &["bash backend/scripts/release.sh", "cd backend && scripts/release.sh"]);
+}
+
+#[test]
 fn an_alias_is_its_task() {
     let repo = importing(&[
         ("justfile", "alias d := deploy\ndeploy:\n  true\n"),

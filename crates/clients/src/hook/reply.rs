@@ -54,6 +54,7 @@ fn rewritten(input: &Map<String, Value>, note: &str, dialect: Dialect) -> Value 
     let as_claude = json!({"hookEventName": "PreToolUse", "updatedInput": input, "additionalContext": note});
     match dialect {
         Dialect::Claude | Dialect::Copilot => json!({"hookSpecificOutput": as_claude}),
+        // Codex ignores a rewrite without "allow". That word spares no question there, and widens no sandbox.
         Dialect::Codex => {
             let mut output = as_claude;
             output["permissionDecision"] = "allow".into();

@@ -41,6 +41,13 @@ impl Redirect<'_> {
         } else if !words.is_empty() {
             left_out = format!(" It takes no words, so carry over what `{words}` is for.");
         }
+        if !remaining.package_choice.is_empty() {
+            let choice: Vec<_> = remaining.package_choice.iter().map(|word| word.typed()).collect();
+            let _ = write!(left_out, " It has no place for `{}`, which chooses the package.", choice.join(" "));
+        }
+        if self.invocation.is_fed {
+            left_out.push_str(" It does not read the input that your command gives it.");
+        }
         // Not every client's hook can put a shell command to the person, but every client asks about the tool itself.
         let ways = if self.is_destructive {
             format!("It is destructive, so {}, or run `{call}`; the person will be asked.", self.direct_call(home))

@@ -43,7 +43,7 @@ impl Redirect<'_> {
         let script = self.tool.header.imported.as_ref()?.split_once(": ")?.1;
         let manager = reach::manager_of(&self.tool)?;
         let dashes = if manager == Manager::Npm { " --" } else { "" };
-        (self.is_node_manager() && nearest_package(folder) == Some(&package))
+        (self.is_node_manager() && PackageJson::folder_around(folder) == Some(&package))
             .then(|| format!("{} run {}{dashes}", manager.program(), quote(script)))
     }
 
@@ -53,7 +53,8 @@ impl Redirect<'_> {
         let Some(folder) = self.invocation.place.folder() else { return false };
         if self.is_node_manager() && self.invocation.label() != "bun test" {
             // A script runs in its package, wherever below that it was asked for.
-            return reach::package_of(&self.tool).is_some() || nearest_package(folder).unwrap_or(folder) == tool_folder;
+            return reach::package_of(&self.tool).is_some()
+                || PackageJson::folder_around(folder).unwrap_or(folder) == tool_folder;
         }
         let finds_tool_folder =
             TaskRunner::named(program).filter(|it| it.searches_upwards()).is_some_and(|task_runner| {
@@ -85,10 +86,6 @@ fn typed_words<'l>(invocation: &'l Invocation, line: &'l CommandLine) -> Option<
     wrappers
         .all(|wrapper| is_plain(wrapper) || wrapper.is_launcher())
         .then(|| [&first.path].into_iter().chain(&first.args).collect())
-}
-
-fn nearest_package(folder: &Path) -> Option<&Path> {
-    folder.ancestors().find(|folder| folder.join(PackageJson::FILE).is_file())
 }
 
 /// Files that a command is to write do not exist yet, so the look of the word counts too.

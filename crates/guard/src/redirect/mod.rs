@@ -9,7 +9,6 @@ mod reach;
 mod words;
 
 use std::path::PathBuf;
-use std::rc::Rc;
 use std::sync::Arc;
 
 use toolbang_shell::packages::Manager;
@@ -35,7 +34,6 @@ pub(crate) struct Redirect<'a> {
     pub(crate) spelling: Invocation,
     pattern: Pattern,
     tool: Arc<Script>,
-    project: Rc<Project>,
     is_destructive: bool,
 }
 
@@ -51,8 +49,7 @@ impl<'a> Redirect<'a> {
                 reach::reaches(tool, invocation).then(|| {
                     let is_destructive =
                         project.toolbox.policy().permission(&Tool::Script(tool.clone())).is_destructive();
-                    let (pattern, tool, project) = (pattern.clone(), tool.clone(), project.clone());
-                    Self { invocation, spelling, pattern, tool, project, is_destructive }
+                    Self { invocation, spelling, pattern: pattern.clone(), tool: tool.clone(), is_destructive }
                 })
             });
             let needed = matching.filter(|it| it.is_destructive || !reach::works_already(&it.tool, invocation));

@@ -23,19 +23,30 @@ pub(super) fn reaches(tool: &Script, invocation: &Invocation) -> bool {
     if is_node {
         return is_for_package(invocation, root, package_of(tool).as_deref().unwrap_or(root));
     }
-    let Some(task_runner) = TaskRunner::named(program) else { return true };
+    let task_file = root.join(origin.split(": ").next().unwrap_or_default());
+    let Some(task_runner) = TaskRunner::named(program) else { return !is_namesake(invocation, &task_file) };
+    // Only Deno's tasks are imported from a workspace's members too.
+    let home = task_file.parent().filter(|_| task_runner == TaskRunner::Deno).unwrap_or(root);
     let arguments = invocation.arguments();
     let chosen = arguments.options().find(|(name, _)| task_runner.file_options().has(name));
     match (chosen, invocation.place.folder()) {
         (Some((_, file)), _) => {
             let file = file.and_then(|file| invocation.place.resolve(Path::new(&file.text)));
-            file.is_some_and(|file| file == root.join(origin.split(": ").next().unwrap_or_default()))
+            file.is_some_and(|file| file == task_file)
         }
         (None, Some(folder)) if task_runner.searches_upwards() => {
-            nearest(folder, root, |folder| task_runner.has_tasks_in(folder)) == Some(root)
+            nearest(folder, root, |folder| task_runner.has_tasks_in(folder)) == Some(home)
         }
         (None, folder) => folder == Some(root),
     }
+}
+
+/// Whether `invocation` runs another file that only has the name of the imported `script`.
+fn is_namesake(invocation: &Invocation, script: &Path) -> bool {
+    let file = invocation.path.literal().and_then(|path| invocation.place.resolve(Path::new(path)));
+    let real_file = file.and_then(|file| file.canonicalize().ok()).filter(|file| file.is_file());
+    script.ends_with(invocation.program())
+        && real_file.is_some_and(|file| script.canonicalize().is_ok_and(|it| it != file))
 }
 
 /// The folder of the package whose script `tool` was imported from.
@@ -74,9 +85,7 @@ pub(super) fn works_already(tool: &Script, invocation: &Invocation) -> bool {
 
 /// Whether a script of the nearest package starts `program`, which shows that the package has it once installed.
 pub(super) fn is_run_by_a_script(program: &str, folder: &Path) -> bool {
-    let Some(package) = folder.ancestors().find(|folder| folder.join(PackageJson::FILE).is_file()) else {
-        return false;
-    };
+    let Some(package) = PackageJson::folder_around(folder) else { return false };
     let manifest = PackageJson::read(package);
     let mut scripts = manifest["scripts"].as_object().into_iter().flatten().filter_map(|(_, body)| body.as_str());
     // A script of that name would run in the program's place.

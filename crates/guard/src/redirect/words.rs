@@ -8,8 +8,9 @@ use crate::Pattern;
 /// Options of Node's package managers that change only how much they say themselves.
 const QUIET: Names = Names("-s --silent -q --quiet");
 
-/// Options that say which package is meant. For an imported tool, that has been checked already.
-const PACKAGE_CHOICE: Names = Names("-w --workspace --workspace-root -F --filter -C --dir --prefix --cwd");
+/// Options that say which package is meant.
+const PACKAGE_CHOICE: Names =
+    Names("-w --workspace --workspaces --ws --workspace-root -r --recursive -F --filter -C --dir --prefix --cwd");
 
 /// What is left of a command once the pattern has taken its own words.
 pub(super) struct Remaining<'w> {
@@ -17,6 +18,8 @@ pub(super) struct Remaining<'w> {
     pub(super) words: Vec<&'w Word>,
     /// Whether each of them would mean to the tool what it meant in the command.
     pub(super) is_exact: bool,
+    /// The options that choose a package, which would mean something else among the tool's words.
+    pub(super) package_choice: Vec<&'w Word>,
 }
 
 impl<'w> Remaining<'w> {
@@ -32,6 +35,7 @@ impl<'w> Remaining<'w> {
         words.sort_by_key(|word| word.span.start);
 
         let mut is_exact = pattern.is_literal() && taken.len() == pattern.word_count();
+        let mut package_choice = Vec::new();
         let dashes = words.iter().position(|word| word.text == "--");
         match program {
             "npm" | "pnpm" | "yarn" | "bun" => {
@@ -42,8 +46,11 @@ impl<'w> Remaining<'w> {
                     words.partition_point(|word| word.span.start < task_end)
                 };
                 let mut passed = words.split_off(own_end);
-                words = without_harmless(program, words, is_imported);
-                is_exact &= !words.iter().any(|word| word.is_option());
+                take_options(&mut words, QUIET, program);
+                let choice = take_options(&mut words, PACKAGE_CHOICE, program);
+                // For an imported tool, it has been checked already that they choose the tool's own package.
+                package_choice = if is_imported { Vec::new() } else { choice };
+                is_exact &= package_choice.is_empty() && !words.iter().any(|word| word.is_option());
                 if passed.first().is_some_and(|word| word.text == "--") {
                     passed.remove(0);
                 }
@@ -53,25 +60,25 @@ impl<'w> Remaining<'w> {
             "make" | "gmake" | "task" => {
                 let own = &words[..dashes.unwrap_or(words.len())];
                 is_exact &= own.iter().all(|word| word.assignment().is_some());
-                dashes.map(|dashes| words.remove(dashes));
+                if let Some(dashes) = dashes {
+                    words.remove(dashes);
+                }
             }
             _ => {}
         }
         is_exact &= words.iter().all(|word| word.span.start >= task_end);
-        Self { words, is_exact }
+        Self { words, is_exact, package_choice }
     }
 }
 
-fn without_harmless<'w>(program: &str, words: Vec<&'w Word>, is_imported: bool) -> Vec<&'w Word> {
-    let mut kept = Vec::new();
-    let mut words = words.into_iter();
-    while let Some(word) = words.next() {
-        let (name, is_attached) = word.text.split_once('=').map_or((&*word.text, false), |(name, _)| (name, true));
-        if !QUIET.has(name) && !(is_imported && PACKAGE_CHOICE.has(name)) {
-            kept.push(word);
-        } else if !is_attached && takes_value(program, None, name) == Some(true) {
-            words.next();
-        }
-    }
-    kept
+/// Moves these `options` of `program` out of `words`, with their values.
+fn take_options<'w>(words: &mut Vec<&'w Word>, options: Names, program: &str) -> Vec<&'w Word> {
+    let mut value_follows = false;
+    let is_taken = |word: &mut &Word| {
+        let is_value = std::mem::take(&mut value_follows);
+        let is_option = !is_value && options.has(word.text.split('=').next().unwrap_or_default());
+        value_follows = is_option && takes_value(program, None, &word.text) == Some(true);
+        is_value || is_option
+    };
+    words.extract_if(.., is_taken).collect()
 }

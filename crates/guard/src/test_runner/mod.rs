@@ -37,7 +37,7 @@ pub(crate) fn inspect(invocation: &Invocation, line: &CommandLine, home: &Worksp
     let packages: Vec<Package> = places.iter().map(|it| Package::around(it, &workspace.top)).collect::<Option<_>>()?;
     let package = packages.first()?;
     // At the top of a workspace, the command may be meant for any member.
-    let nearest = folder.ancestors().find(|folder| folder.join(PackageJson::FILE).is_file());
+    let nearest = PackageJson::folder_around(&folder);
     let members = NodeWorkspace::find(nearest.filter(|_| paths.is_empty())).map(|it| it.members());
     if packages.iter().any(|package| typed.is_used(&package.folder, &package.manifest))
         || members.iter().flatten().any(|member| typed.is_used(&member.folder, &member.manifest))

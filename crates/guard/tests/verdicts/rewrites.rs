@@ -96,6 +96,9 @@ fn a_denial_gives_a_call_that_keeps_the_arguments() {
         ("make check --only x", "`toolbang call check --only x`"),
         ("make check V=1", "carry over what `V=1` is for"),
         ("httpie", "`toolbang call api --path PATH`"),
+        ("npm test -w api -- a.ts", "`toolbang call test -- a.ts`"),
+        ("npm test --workspace=api", "no place for `--workspace=api`"),
+        ("echo y | npm test", "does not read the input"),
     ] {
         project.denies(advice, &[line]);
     }

@@ -13,9 +13,8 @@ use crate::task::{Param, Source, Task, words};
 pub(super) fn read(repository: &mut Repository<'_>) -> Vec<Task> {
     let Some((file, root)) = manifest(repository, "") else { return Vec::new() };
     let mut all = tasks(&file, &root);
-    for task in &mut all {
-        task.right_ways = vec![format!("deno task {}", task.name), format!("deno run {}", task.name)];
-        if !repository.has_file(PackageJson::FILE) {
+    if !repository.has_file(PackageJson::FILE) {
+        for task in &mut all {
             task.wrong_ways = Manager::NODE.iter().flat_map(|other| ways_to_run(other.program(), &task.name)).collect();
         }
     }
@@ -49,6 +48,7 @@ fn tasks(file: &str, manifest: &Value) -> Vec<Task> {
             // Deno would take such a name for a wildcard.
             private: name.contains('*'),
             command: words(["deno", "task", name]),
+            right_ways: vec![format!("deno task {name}"), format!("deno run {name}")],
             params: arguments.into_iter().collect(),
             ..Task::default()
         }

@@ -24,6 +24,11 @@ impl PackageJson {
         text.ok().and_then(|text| text.parse().ok()).unwrap_or_default()
     }
 
+    /// The nearest folder from `folder` upwards that has a manifest.
+    pub fn folder_around(folder: &Path) -> Option<&Path> {
+        folder.ancestors().find(|folder| folder.join(Self::FILE).is_file())
+    }
+
     /// The package's name, with its scope.
     pub fn name(&self) -> Option<&str> {
         self["name"].as_str()

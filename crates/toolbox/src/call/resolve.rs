@@ -15,7 +15,7 @@ impl Toolbox {
             return Ok(Call::from(Work::Search(Arguments::check(name, &builtin::search_header(), arguments)?)));
         }
         let Some(class) = builtin::runner_class(name) else {
-            return self.resolve_found(self.find(name).await?, arguments);
+            return self.resolve_found(&self.find(name).await?, arguments);
         };
         let mut outer = Arguments::check(name, &builtin::runner_header(class), arguments)?.into_values();
         let tool = self.find(outer.get("name").and_then(Value::as_str).unwrap_or_default()).await?;
@@ -23,11 +23,11 @@ impl Toolbox {
             Some(Value::Object(inner)) => inner,
             _ => Map::new(),
         };
-        Ok(Call { runner: Some(class), ..self.resolve_found(tool, inner)? })
+        Ok(Call { runner: Some(class), ..self.resolve_found(&tool, inner)? })
     }
 
     /// The second half of [`resolve`](Self::resolve), for a caller that needed the tool to read its arguments.
-    pub fn resolve_found(&self, tool: Tool, arguments: Map<String, Value>) -> Result<Call, Refusal> {
+    pub fn resolve_found(&self, tool: &Tool, arguments: Map<String, Value>) -> Result<Call, Refusal> {
         let work = match tool.clone() {
             Tool::Script(script) => Arguments::check(&script.name, &script.header, arguments)
                 .map(|arguments| Work::Script(script, arguments))
@@ -37,7 +37,7 @@ impl Toolbox {
             }
             Tool::Server(tool) => Ok(Work::Server(tool, arguments)),
         };
-        work.map(Call::from).inspect_err(|_| self.record_bad_arguments(&tool))
+        work.map(Call::from).inspect_err(|_| self.record_bad_arguments(tool))
     }
 
     /// Notes for `toolbang drift` that a call did not fit `tool`.

@@ -21,8 +21,8 @@ pub(super) fn is_blanked_out(before: &[u8], after: &[u8]) -> bool {
 
 fn words(line: &str) -> impl Iterator<Item = &str> {
     let has_numbers = line.contains(|c: char| c.is_ascii_digit());
-    line.split(|c: char| !c.is_alphabetic())
-        .filter(move |word| !word.is_empty() && !(has_numbers && UNITS.contains(word)))
+    let is_unit = move |word: &&str| has_numbers && UNITS.contains(word);
+    line.split(|c: char| !c.is_alphabetic()).filter(move |word| !word.is_empty() && !is_unit(word))
 }
 
 /// Columns of numbers from a CRLF file also differ only in numbers, but they have separators between them.

@@ -186,6 +186,7 @@ fn read_text(path: &Path) -> Result<String, SkillError> {
 }
 
 /// What keeps a skill from loading.
+#[expect(clippy::unnecessary_box_returns, reason = "it is always the error of a result, which should stay small")]
 pub(super) fn fault(path: &Path, message: impl Into<String>, fix: impl Into<String>) -> Box<Diagnostic> {
     Box::new(Diagnostic::new(path, Problem::error(message, fix)))
 }

@@ -59,7 +59,7 @@ async fn call(args: &Args, toolbox: &Toolbox) -> anyhow::Result<u8> {
         terminal::print(parameters::command(&tool, &toolbox.policy().permission(&tool)).render_help().ansi())?;
         return Ok(0);
     };
-    let call = toolbox.resolve_found(tool, arguments)?;
+    let call = toolbox.resolve_found(&tool, arguments)?;
     let permit = match toolbox.decide(call, Caller::CommandLine { said_yes: args.yes }) {
         Decision::Permit(permit) => permit,
         Decision::Question(question) => ask(question, toolbox)?,
@@ -142,7 +142,7 @@ async fn stream(permit: Permit, toolbox: &Toolbox, options: StreamOptions) -> an
     match &masking {
         Masking::Unchanged => {}
         Masking::Masked => {
-            terminal::note("secrets were masked in this output; `toolbang call --raw` passes every byte")
+            terminal::note("secrets were masked in this output; `toolbang call --raw` passes every byte");
         }
         Masking::Withheld(secret) => terminal::error(format_args!(
             "the tool has run, but its output is incomplete: it is binary and holds the secret {secret}, which masking \

@@ -13,8 +13,10 @@ pub(super) enum Language {
 
 /// Node and tsx tell TypeScript by a file's extension, which a tool does not have. This loads the first file as
 /// TypeScript all the same. It has no spaces or quotes, because systems differ in how they split a `#!` line.
+/// A Node without such hooks loads the file as JavaScript, which the templates also are. Linux reads only 255 bytes
+/// of the line.
 const LOAD_TYPESCRIPT: &str = "f=url.pathToFileURL(process.argv[1]);\
-    h=require(`module`).registerHooks({load:()=>(h.deregister(),\
+    h=require(`module`).registerHooks?.({load:()=>(h.deregister(),\
     {format:`module-typescript`,source:fs.readFileSync(f),shortCircuit:true})});import(f)";
 
 /// A first tool to edit. It runs where the project's own packages and programs are found.
@@ -46,7 +48,7 @@ pub(super) fn greeter(language: Language, project: &Project<'_>) -> String {
         ),
         Language::Typescript => format!(
             "import {{ readFileSync }} from \"node:fs\";\nimport process from \"node:process\";\n\n{path}\
-             const {{ name }}: {{ name: string }} = JSON.parse(readFileSync(0, \"utf8\"));\nconsole.log(`Hello, ${{name}}!`);\n"
+             const {{ name }} = JSON.parse(readFileSync(0, \"utf8\"));\nconsole.log(`Hello, ${{name}}!`);\n"
         ),
     };
     let setting = format!("PATH={}${{PATH}}", below("${PWD}", &node_folders));
@@ -136,5 +138,6 @@ fn script(language: Language, project: &Project<'_>, launcher: &[&str], tags: &[
     let split = if words.len() > 1 { "-S " } else { "" };
     let comment = if matches!(language, Language::Bash | Language::Python) { "#" } else { "//" };
     let header = tags.iter().fold(String::new(), |header, tag| header + comment + " " + tag + "\n");
-    format!("#!/usr/bin/env {split}{}\n{header}\n{body}", words.join(" "))
+    let note = if words.contains(&LOAD_TYPESCRIPT) { "// Type annotations need Node 22.18 or later.\n" } else { "" };
+    format!("#!/usr/bin/env {split}{}\n{header}\n{note}{body}", words.join(" "))
 }
