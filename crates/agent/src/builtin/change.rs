@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use similar::TextDiff;
-use toolbang_tools::{MAX_ARGUMENT_BYTES, Secrets, atomic, masks_in, text};
+use toolbang_tools::{Environment, MAX_ARGUMENT_BYTES, Secrets, atomic, masks_in, text};
 
 /// After this long the diff settles for larger hunks.
 const DIFF_TIME: Duration = Duration::from_millis(500);
@@ -67,10 +67,13 @@ impl Change {
     }
 
     /// Refuses to write what a result showed in place of a secret, whichever file that came from.
-    pub(super) fn without_masks(self, secrets: &Secrets) -> Result<Self, ChangeError> {
+    ///
+    /// The name of any variable counts, as an earlier run or another process may have masked more than we do.
+    pub(super) fn without_masks(self, secrets: &Secrets, environment: &Environment) -> Result<Self, ChangeError> {
         let count = |text: &str, name: &str| masks_in(text).filter(|mask| *mask == name).count();
         let before = self.before.as_deref().unwrap_or_default();
-        let names: BTreeSet<&str> = masks_in(&self.after).filter(|name| secrets.has_name(name)).collect();
+        let is_real = |name: &&str| secrets.has_name(name) || environment.get(name).is_some();
+        let names: BTreeSet<&str> = masks_in(&self.after).filter(is_real).collect();
         let added = names.into_iter().find(|name| count(&self.after, name) > count(before, name)).map(str::to_owned);
         added.map_or(Ok(self), |name| Err(ChangeError::Masked(name)))
     }

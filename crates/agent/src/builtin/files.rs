@@ -82,7 +82,8 @@ pub(super) fn prepare_change(
         let all = given.0.get("all").is_some_and(|all| all == true);
         Change::edit(&place.path, given.text("old"), given.text("new"), all, &secrets)
     };
-    let (work, diff) = match change.and_then(|change| change.without_masks(&secrets)) {
+    let (work, diff) = match change.and_then(|change| change.without_masks(&secrets, &toolbox.workspace().environment))
+    {
         Ok(change) => {
             let diff = change.diff(&secrets);
             // A diff's context would show the model a file that `view` asks about.

@@ -170,10 +170,11 @@ fn a_mask_is_not_written_into_another_file() {
     let steps = [
         call("write", json!({"path": "new.txt", "content": "key=[masked:ACME_TOKEN]"})),
         call("edit", json!({"path": "old.txt", "old": "none", "new": "[masked:ACME_TOKEN]"})),
+        call("write", json!({"path": "new.txt", "content": "masked by an earlier run: [masked:HOME]"})),
         call("write", json!({"path": "docs.txt", "content": "A secret shows as [masked:NAME]."})),
     ];
     let told = told(&mut repo, &["--allow", "all"], steps);
-    told[..2].iter().for_each(|said| assert_has(said, &["was not changed", "only stands for a secret"]));
+    told[..3].iter().for_each(|said| assert_has(said, &["was not changed", "only stands for a secret"]));
     assert_eq!((repo.has("new.txt"), repo.read("old.txt").as_str(), repo.has("docs.txt")), (false, "key=none\n", true));
 }
 

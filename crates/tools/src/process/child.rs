@@ -18,6 +18,7 @@ const WATCHDOG_AFTER: Duration = Duration::from_millis(100);
 
 pub(super) struct Child {
     group: Group,
+    started: Instant,
     timeout: Option<Duration>,
     _feeder: Option<AbortOnDropHandle<io::Result<()>>>,
 }
@@ -31,12 +32,12 @@ impl Child {
         // Its outcome does not matter: a script need not read its input.
         let feeder =
             stdin.map(|mut stdin| AbortOnDropHandle::new(tokio::spawn(async move { stdin.write_all(&input).await })));
-        Ok((Self { group, timeout, _feeder: feeder }, outputs))
+        Ok((Self { group, started: Instant::now(), timeout, _feeder: feeder }, outputs))
     }
 
     /// Waits for the exit, or ends the group when the time is up or `stop` fires.
     pub(super) async fn finish(mut self, stop: &CancellationToken) -> Ending {
-        let started = Instant::now();
+        let started = self.started;
         let exit = async {
             if timeout_at(started + WATCHDOG_AFTER, self.group.exit()).await.is_err() {
                 self.group.arm_watchdog();

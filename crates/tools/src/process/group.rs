@@ -1,12 +1,10 @@
 //! A started process and everything that it starts in turn: waiting for the one, ending them all.
 
 use std::io::{self, PipeWriter};
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
-use std::task::Poll;
+use std::os::fd::{AsFd, BorrowedFd};
 use std::time::Duration;
 
 use rustix::process::{self, Pid, Signal, WaitOptions};
-use tokio::io::unix::AsyncFd;
 use tokio::signal::unix::{self as signals, SignalKind};
 use tokio::time::{Instant, sleep, timeout};
 
@@ -25,7 +23,6 @@ const WATCHDOG: &str = r#"read -r _; kill -s TERM -- "-$1" || exit; sleep 1; kil
 #[derive(Debug)]
 pub(super) struct Group {
     leader: Pid,
-    exit_notice: Option<AsyncFd<OwnedFd>>,
     ending: Option<Ending>,
     is_released: bool,
     watchdog: Option<Watchdog>,
@@ -48,8 +45,7 @@ impl Group {
             }
             sleep(POLL).await;
         };
-        let exit_notice = system::exit_notice(leader);
-        Ok(Self { leader, exit_notice, ending: None, is_released: false, watchdog: None })
+        Ok(Self { leader, ending: None, is_released: false, watchdog: None })
     }
 
     /// Sees to it that the group ends even if we are killed outright. This costs a process.
@@ -59,12 +55,11 @@ impl Group {
 
     /// Waits for the leader.
     pub(super) async fn exit(&mut self) -> Ending {
-        // Looking on every poll finds the exit as soon as the pipes close, without another turn of the event loop.
-        std::future::poll_fn(|context| match (self.poll_exit(), &self.exit_notice) {
-            (None, Some(notice)) => notice.poll_read_ready(context).map(drop),
-            _ => Poll::Ready(()),
-        })
-        .await;
+        if self.poll_exit().is_none()
+            && let Some(notice) = system::exit_notice(self.leader)
+        {
+            drop(notice.readable().await);
+        }
         let mut exits = None;
         loop {
             if let Some(ending) = self.poll_exit() {

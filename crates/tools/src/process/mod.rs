@@ -29,6 +29,9 @@ pub use self::spawner::Spawner;
 /// How long output may still arrive after the exit, as from a filter that the script logs through.
 const DRAIN: Duration = Duration::from_secs(2);
 
+/// A program that closes its output within this time has usually exited too, and its exit needs no watch of its own.
+const UNWATCHED: Duration = Duration::from_millis(10);
+
 const STILL_OPEN: &str = "[A process that this started still had its output open 2 s after the exit. \
     What it prints from now on is not shown.]\n";
 
@@ -147,6 +150,10 @@ async fn relay_until_exit(
     let mut relay = pin!(relay::relay(outputs, sink, &time_is_up));
     let stop = cancel.child_token();
     let mut life = pin!(child.finish(&stop));
+    let watch = async {
+        tokio::time::sleep(UNWATCHED).await;
+        life.as_mut().await
+    };
     let ending = tokio::select! {
         biased;
         relayed = &mut relay => {
@@ -155,7 +162,7 @@ async fn relay_until_exit(
             }
             return Ok((life.await, relayed?));
         }
-        ending = &mut life => ending,
+        ending = watch => ending,
     };
     let drain = async {
         cancel.run_until_cancelled(tokio::time::sleep(DRAIN)).await;
