@@ -84,7 +84,8 @@ class Suite:
     def guard(self) -> Rows:
         def row(place: Place, hook: list[str], is_ours: bool) -> Figures:
             figures: Figures = {}
-            for line, verdict in (("git status | head", ""), ("npm test", "deny"), ("npx invented-package", "ask")):
+            verdicts = {"git status | head": "", "npm test": "updatedInput", "npx invented-package": "ask"}
+            for line, verdict in verdicts.items():
                 payload = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": line}}
                 stdin = json.dumps(payload | {"cwd": str(place.folder), "prompt_id": "p"})
                 figures |= measures.command(place, f"`{line.split(' |')[0]}`, ms", hook, verdict * is_ours, stdin)
