@@ -67,16 +67,18 @@ impl Guard {
     fn apply_rules<'l>(&self, line: &'l CommandLine) -> (Judgement, Vec<&'l Invocation>) {
         let mut judgement = Judgement { complete: line.complete, ..Judgement::default() };
         let mut stopped = Vec::new();
-        let (mut is_held_back, mut is_redirected) = (false, false);
+        let mut is_held_back = false;
+        // The tool that replaces a launcher, and so also what that one starts.
+        let mut replacing: Option<String> = None;
         for invocation in &line.invocations {
             let own = side_door::inspect(invocation, &self.projects);
             // A tool that replaces its own script's name would otherwise be sent to itself.
             let redirect = Redirect::find(invocation, &self.projects)
                 .filter(|_| own.call.is_none() && self.settings.applies(Rule::Redirect, invocation));
-            let mut stops: Vec<Stop> = redirect.iter().map(|it| it.stop(line, &self.projects.home)).collect();
-            // A tool that replaces a launcher also replaces what that one starts.
-            is_redirected |= redirect.is_some();
-            if !is_redirected {
+            let news = redirect.iter().filter(|it| replacing.as_ref() != Some(&it.tool.name));
+            let mut stops: Vec<Stop> = news.map(|it| it.stop(line, &self.projects.home)).collect();
+            replacing = redirect.as_ref().map(|it| it.tool.name.clone()).or(replacing);
+            if replacing.is_none() {
                 stops.extend(self.against_project(invocation, line));
             }
             stops.extend(self.phantoms(invocation));
@@ -86,7 +88,7 @@ impl Guard {
                 let spelling = redirect.as_ref().map_or(invocation, |redirect| &redirect.spelling);
                 judgement.seen.extend(SeenCommand::of(spelling, stops.first()));
             }
-            is_redirected &= invocation.wraps;
+            replacing.take_if(|_| !invocation.wraps);
             is_held_back = invocation.wraps && !stops.is_empty();
             judgement.calls.extend(own.call);
             stopped.extend(stops.iter().map(|_| invocation));

@@ -113,7 +113,8 @@ fn interpreter_patterns(code: &str) -> Vec<String> {
         let mut operands = arguments.operands().map(|word| word.text.as_str()).peekable();
         let verb = operands.next_if_eq(&"run").map_or("", |_| "run ");
         let path = operands.next().filter(|path| is_plain(path) && script_pattern(path).is_some())?;
-        Some(format!("{} {verb}*{} !--dry*", command.program(), path.trim_start_matches("./")))
+        let syntax_check = if command.program() == "node" { " !--check" } else { "" };
+        Some(format!("{} {verb}*{} !--dry*{syntax_check}", command.program(), path.trim_start_matches("./")))
     };
     let is_interpreter = |path: &str| INTERPRETERS.has(program_name(path));
     let commands = possible_commands(code, is_interpreter);

@@ -370,3 +370,11 @@ fn one_yaml_anchor_may_serve_every_task() {
 
     assert_eq!(found(&repo).iter().filter(|task| task["description"] == "Shared").count(), 150);
 }
+
+#[test]
+fn a_comment_on_set_e_is_no_description() {
+    let repo = repo!();
+    repo.write_executable("scripts/test.sh", "#!/bin/sh\n\n# Exit in case of error\nset -e\npytest\n");
+    let description = repo.run(&["import", "--json"]).json()["tasks"][0]["description"].to_string();
+    assert!(description.contains("Run the tests"), "{description}");
+}

@@ -38,7 +38,11 @@ fn a_command_goes_to_the_tool_of_the_package_that_it_is_for() {
         Some("deploy"),
         &["cd docs && pnpm run deploy", "node --run deploy", "cd packages/api; pnpm -w run deploy"],
     );
-    assert_sent(&repo, Some("publish"), &["make publish", "make -f Makefile publish"]);
+    assert_sent(&repo, Some("publish"), &["make publish", "make -f Makefile publish", "cd $dir && make publish"]);
+    assert_sent(&repo, Some("deploy"), &["cd $dir && pnpm run deploy"]);
+    // The tool would put pnpm's banner into the pipe.
+    let quiet = repo.run(&["guard", "--try", "npm run -s build -- a | jq"]).success();
+    assert_eq!(quiet, "rewrite: pnpm run --silent build a | jq\n");
     assert_sent(
         &repo,
         None,
@@ -128,6 +132,8 @@ fn a_destructive_tool_also_replaces_the_step_that_ships() {
     ]);
     assert_sent(&repo, Some("release"), &["pnpm changeset publish", "pnpm exec changeset publish --tag x"]);
     assert_sent(&repo, Some("canary"), &["node tools/publish.mjs"]);
+    let advice = repo.run(&["guard", "--try", "node tools/publish.mjs beta"]).stdout;
+    assert_eq!((advice.matches("toolbang call").count(), advice.contains("canary -- beta`")), (1, true), "{advice}");
     assert_sent(&repo, Some("up"), &["kubectl apply -f k8s/prod"]);
     assert_sent(&repo, Some("crate"), &["cargo publish"]);
     let harmless = [
@@ -137,6 +143,7 @@ fn a_destructive_tool_also_replaces_the_step_that_ships() {
         "docker push localhost:5000/mine",
         "cargo publish --dry-run",
         "node tools/publish.mjs --dry",
+        "node --check tools/publish.mjs",
     ];
     assert_sent(&repo, None, &harmless);
 }

@@ -4,9 +4,10 @@ use std::borrow::Cow;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
-use toolbang_shell::{Word, quote};
+use toolbang_shell::{CommandLine, Start, Word, quote};
 use toolbang_tools::Workspace;
 
+use super::certainty::choices_of;
 use super::words::Remaining;
 use super::{PROJECT_BINS, Redirect};
 use crate::guard::way_out;
@@ -15,9 +16,10 @@ use crate::projects::Project;
 const PROGRAM: &str = "toolbang";
 
 impl Redirect<'_> {
-    pub(super) fn advice(&self, remaining: &Remaining<'_>, home: &Project) -> String {
+    pub(super) fn advice(&self, remaining: &Remaining<'_>, line: &CommandLine, home: &Project) -> String {
         let header = &self.tool.header;
-        let mut call = call_start(self, home);
+        let assignments = self.invocation.assignments.iter().map(|word| word.typed() + " ");
+        let mut call = assignments.collect::<String>() + &call_start(self, home);
         let words: Vec<_> = remaining.words.iter().map(|word| self.as_the_tool_needs(word)).collect();
         let names_param =
             |word: &Word| header.params.iter().any(|param| word.text.strip_prefix("--") == Some(&param.name));
@@ -41,13 +43,7 @@ impl Redirect<'_> {
         } else if !words.is_empty() {
             left_out = format!(" It takes no words, so carry over what `{words}` is for.");
         }
-        if !remaining.package_choice.is_empty() {
-            let choice: Vec<_> = remaining.package_choice.iter().map(|word| word.typed()).collect();
-            let _ = write!(left_out, " It has no place for `{}`, which chooses the package.", choice.join(" "));
-        }
-        if self.invocation.is_fed {
-            left_out.push_str(" It does not read the input that your command gives it.");
-        }
+        left_out.push_str(&self.differences(remaining, line, home));
         // Not every client's hook can put a shell command to the person, but every client asks about the tool itself.
         let ways = if self.is_destructive {
             format!("It is destructive, so {}, or run `{call}`; the person will be asked.", self.direct_call(home))
@@ -55,6 +51,31 @@ impl Redirect<'_> {
             format!("Run `{call}` instead, or {}.", self.direct_call(home))
         };
         format!("{ways}{left_out} {}", way_out("the tool cannot do the job"))
+    }
+
+    /// A sentence on each way in which the call is not the command, beside the words that it takes.
+    fn differences(&self, remaining: &Remaining<'_>, line: &CommandLine, home: &Project) -> String {
+        let mut unplaced = remaining.unplaced.clone();
+        let mut started = self.invocation;
+        while let Some(launcher) = line.parent_of(started).filter(|_| started.start != Start::Direct) {
+            unplaced.splice(0..0, choices_of(launcher, started));
+            started = launcher;
+        }
+        let mut text = String::new();
+        if !unplaced.is_empty() {
+            let words: Vec<_> = unplaced.iter().map(|word| word.typed()).collect();
+            let _ = write!(text, " It has no place for `{}`.", words.join(" "));
+        }
+        if self.invocation.is_fed {
+            text.push_str(" It does not read the input that your command gives it.");
+        }
+        if !self.paths_mean_the_same(remaining) {
+            let folder = self.tool_folder();
+            let below = folder.strip_prefix(&home.workspace().top).unwrap_or(&folder).to_string_lossy();
+            let place = if below.is_empty() { "the repository's top folder".into() } else { quote(&below) };
+            let _ = write!(text, " It runs in {place}, and its paths start there.");
+        }
+        text
     }
 
     /// In a large catalog the tool is not listed, and a model can reach it only through its runner.
@@ -76,8 +97,14 @@ impl Redirect<'_> {
             let file = text.split("::").next()?;
             let below =
                 folder.strip_prefix(self.tool_folder()).ok().filter(|below| below.components().next().is_some())?;
-            (!self.is_node_manager() && Path::new(file).is_relative() && folder.join(file).exists())
-                .then(|| quote(&below.join(text).to_string_lossy()).into_owned())
+            if self.is_node_manager() || Path::new(file).is_absolute() {
+                return None;
+            }
+            let pattern = format!("{}/{file}", glob::Pattern::escape(&folder.to_string_lossy()));
+            // `**` could walk a whole tree, and is no more than `*` to a shell by default.
+            let is_there = folder.join(file).exists() || glob::glob(&pattern.replace("**", "*")).ok()?.next().is_some();
+            // A glob has to stay unquoted, so the word keeps its own quoting.
+            is_there.then(|| format!("{}/{}", quote(&below.to_string_lossy()), word.typed()))
         };
         moved().map_or_else(|| word.typed(), Cow::Owned)
     }

@@ -20,10 +20,12 @@ impl Redirect<'_> {
             return None;
         }
         let typed = typed_words(self.invocation, line)?;
-        let replacement = if self.takes(remaining) && !self.invocation.is_fed {
+        // An imported tool lets the manager print its banner, which a pipe behind a quiet command does not expect.
+        let is_too_loud = remaining.is_quiet && reach::package_of(&self.tool).is_some();
+        let replacement = if self.takes(remaining) && !self.invocation.is_fed && !is_too_loud {
             format!("{} --", advice::call_start(self, home))
         } else {
-            self.through_the_right_manager()?
+            self.through_the_right_manager(remaining.is_quiet)?
         };
         let is_passed_on = |word: &Word| remaining.words.iter().any(|passed| passed.span == word.span);
         Some(replace_words(typed.into_iter().filter(|word| !is_passed_on(word)), replacement))
@@ -38,17 +40,18 @@ impl Redirect<'_> {
     }
 
     /// An imported package script is the same when the project's own manager runs it, and that takes any words.
-    fn through_the_right_manager(&self) -> Option<String> {
+    fn through_the_right_manager(&self, is_quiet: bool) -> Option<String> {
         let (package, folder) = (reach::package_of(&self.tool)?, self.invocation.typed_in.folder()?);
         let script = self.tool.header.imported.as_ref()?.split_once(": ")?.1;
         let manager = reach::manager_of(&self.tool)?;
         let dashes = if manager == Manager::Npm { " --" } else { "" };
+        let quiet = if is_quiet { " --silent" } else { "" };
         (self.is_node_manager() && PackageJson::folder_around(folder) == Some(&package))
-            .then(|| format!("{} run {}{dashes}", manager.program(), quote(script)))
+            .then(|| format!("{} run{quiet} {}{dashes}", manager.program(), quote(script)))
     }
 
     /// A tool runs in its own folder. From another, the same words may name other files, and no words other work.
-    fn paths_mean_the_same(&self, remaining: &Remaining<'_>) -> bool {
+    pub(super) fn paths_mean_the_same(&self, remaining: &Remaining<'_>) -> bool {
         let (program, tool_folder) = (self.invocation.program(), self.tool_folder());
         let Some(folder) = self.invocation.place.folder() else { return false };
         if self.is_node_manager() && self.invocation.label() != "bun test" {
@@ -65,14 +68,19 @@ impl Redirect<'_> {
     }
 }
 
+/// The words of `launcher` that have a say in how `started` runs, such as `--with pytest-cov`.
+pub(super) fn choices_of<'l>(launcher: &'l Invocation, started: &Invocation) -> impl Iterator<Item = &'l Word> {
+    let end = started.path.span.start;
+    launcher.args.iter().take_while(move |word| word.span.start < end).filter(|word| !LAUNCHER_WORDS.has(&word.text))
+}
+
 /// Every word of the command together with the launchers that start it, if they can all give way to another command.
 fn typed_words<'l>(invocation: &'l Invocation, line: &'l CommandLine) -> Option<Vec<&'l Word>> {
     let mut first = invocation;
     while first.start != Start::Direct {
         let launcher = line.parent_of(first)?;
-        let mut own_words = launcher.args.iter().take_while(|word| word.span.start < first.path.span.start);
         // `vitest@2` asks for a version that the tool may not run.
-        if !own_words.all(|word| LAUNCHER_WORDS.has(&word.text)) || first.path.typed().contains(['@', '=']) {
+        if choices_of(launcher, first).next().is_some() || first.path.typed().contains(['@', '=']) {
             return None;
         }
         first = launcher;

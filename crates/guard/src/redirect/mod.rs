@@ -33,7 +33,7 @@ pub(crate) struct Redirect<'a> {
     /// The spelling of the command that the tool's pattern matches.
     pub(crate) spelling: Invocation,
     pattern: Pattern,
-    tool: Arc<Script>,
+    pub(crate) tool: Arc<Script>,
     is_destructive: bool,
 }
 
@@ -46,10 +46,15 @@ impl<'a> Redirect<'a> {
         own.into_iter().chain(anywhere).find_map(|project| {
             let matching = project.patterns().iter().rev().filter_map(|(pattern, tool)| {
                 let spelling = spellings.iter().find(|spelling| pattern.matches(spelling))?.clone();
-                reach::reaches(tool, invocation).then(|| {
-                    let is_destructive =
-                        project.toolbox.policy().permission(&Tool::Script(tool.clone())).is_destructive();
-                    Self { invocation, spelling, pattern: pattern.clone(), tool: tool.clone(), is_destructive }
+                let is_destructive = project.toolbox.policy().permission(&Tool::Script(tool.clone())).is_destructive();
+                // A needless denial costs a turn, and a missed one may ship.
+                let is_meant = reach::reaches(tool, invocation) || is_destructive && reach::may_reach(tool, invocation);
+                is_meant.then(|| Self {
+                    invocation,
+                    spelling,
+                    pattern: pattern.clone(),
+                    tool: tool.clone(),
+                    is_destructive,
                 })
             });
             let needed = matching.filter(|it| it.is_destructive || !reach::works_already(&it.tool, invocation));
@@ -71,7 +76,7 @@ impl<'a> Redirect<'a> {
             return Stop { tool, ..Stop::ask(Rule::Redirect, reason) };
         }
         let remaining = Remaining::after(&self.pattern, &self.spelling, self.tool.header.imported.is_some());
-        let reason = format!("This repository has a tool for `{command}`. {}", self.advice(&remaining, home));
+        let reason = format!("This repository has a tool for `{command}`. {}", self.advice(&remaining, line, home));
         let edits = self.edits(&remaining, line, home).unwrap_or_default();
         Stop { rule: Rule::Redirect, denies: true, reason, tool, edits }
     }

@@ -6,7 +6,7 @@
 use std::path::{Path, PathBuf};
 
 use toolbang_shell::packages::{Manager, PNPM_WORKSPACE, PackageJson, has_node_lock_file, node_manager};
-use toolbang_shell::{Invocation, Names, TaskRunner, possible_commands};
+use toolbang_shell::{Invocation, Names, Place, TaskRunner, possible_commands};
 use toolbang_tools::{Script, text};
 
 const OTHER_TEST_RUNNERS: Names = Names("jest vitest mocha ava");
@@ -39,6 +39,11 @@ pub(super) fn reaches(tool: &Script, invocation: &Invocation) -> bool {
         }
         (None, folder) => folder == Some(root),
     }
+}
+
+/// Whether `invocation` runs where nobody can tell, and so may well mean `tool`, which is one of the top folder's.
+pub(super) fn may_reach(tool: &Script, invocation: &Invocation) -> bool {
+    invocation.place == Place::Unknown && package_of(tool).is_none_or(|package| package == tool.root())
 }
 
 /// Whether `invocation` runs another file that only has the name of the imported `script`.

@@ -18,16 +18,18 @@ pub(super) struct Remaining<'w> {
     pub(super) words: Vec<&'w Word>,
     /// Whether each of them would mean to the tool what it meant in the command.
     pub(super) is_exact: bool,
-    /// The options that choose a package, which would mean something else among the tool's words.
-    pub(super) package_choice: Vec<&'w Word>,
+    /// The program's own options, such as `git -C src`, which would mean something else among the tool's words.
+    pub(super) unplaced: Vec<&'w Word>,
+    /// Whether the package manager was told to print nothing of its own.
+    pub(super) is_quiet: bool,
 }
 
 impl<'w> Remaining<'w> {
     pub(super) fn after(pattern: &Pattern, spelling: &'w Invocation, is_imported: bool) -> Self {
         let program = spelling.program();
         let runs_tasks = TaskRunner::named(program).is_some() || Manager::NODE.map(Manager::program).contains(&program);
-        // What a wildcard matches is an argument such as an address, unless it is the name of the task.
-        let taken = pattern.words_taken(spelling, runs_tasks);
+        // What a wildcard matches is an argument such as an address, unless it names the task or its script.
+        let taken = pattern.words_taken(spelling, runs_tasks || is_imported);
         // Up to the pattern's last operand, options belong to the program itself, as in `git -c a=b tag`.
         let task_end = taken.iter().filter(|word| !word.is_option()).map(|word| word.span.end).max().unwrap_or(0);
         let mut words: Vec<&Word> =
@@ -35,7 +37,7 @@ impl<'w> Remaining<'w> {
         words.sort_by_key(|word| word.span.start);
 
         let mut is_exact = pattern.is_literal() && taken.len() == pattern.word_count();
-        let mut package_choice = Vec::new();
+        let (mut unplaced, mut is_quiet) = (Vec::new(), false);
         let dashes = words.iter().position(|word| word.text == "--");
         match program {
             "npm" | "pnpm" | "yarn" | "bun" => {
@@ -46,11 +48,11 @@ impl<'w> Remaining<'w> {
                     words.partition_point(|word| word.span.start < task_end)
                 };
                 let mut passed = words.split_off(own_end);
-                take_options(&mut words, QUIET, program);
+                is_quiet = !take_options(&mut words, QUIET, program).is_empty();
                 let choice = take_options(&mut words, PACKAGE_CHOICE, program);
                 // For an imported tool, it has been checked already that they choose the tool's own package.
-                package_choice = if is_imported { Vec::new() } else { choice };
-                is_exact &= package_choice.is_empty() && !words.iter().any(|word| word.is_option());
+                unplaced = if is_imported { Vec::new() } else { choice };
+                is_exact &= !words.iter().any(|word| word.is_option());
                 if passed.first().is_some_and(|word| word.text == "--") {
                     passed.remove(0);
                 }
@@ -64,10 +66,12 @@ impl<'w> Remaining<'w> {
                     words.remove(dashes);
                 }
             }
-            _ => {}
+            // Their options mean the same on either side of the subcommand.
+            "kubectl" | "oc" | "helm" | "aws" | "gcloud" => {}
+            _ => unplaced = words.extract_if(.., |word| word.span.start < task_end).collect(),
         }
-        is_exact &= words.iter().all(|word| word.span.start >= task_end);
-        Self { words, is_exact, package_choice }
+        is_exact &= unplaced.is_empty() && words.iter().all(|word| word.span.start >= task_end);
+        Self { words, is_exact, unplaced, is_quiet }
     }
 }
 

@@ -34,6 +34,11 @@ fn only_the_command_changes() {
         ("cargo test --lib parse -- --nocapture", "toolbang call unit -- parse -- --nocapture"),
         ("make build V=1", "toolbang call build -- V=1"),
         ("cd src && npm test -- src/a.py", "cd src && toolbang call test -- src/a.py"),
+        ("cd nowhere || cd src; just build", "cd nowhere || cd src; toolbang call build --"),
+        (
+            "cd \"$PWD/src\"; cd $(git rev-parse --show-toplevel); pytest",
+            "cd \"$PWD/src\"; cd $(git rev-parse --show-toplevel); toolbang call test --",
+        ),
         ("cd src; just build", "cd src; toolbang call build --"),
         ("cd src && kubectl get pods -n web", "cd src && toolbang call pods -- -n web"),
         ("cat a | wc; npm test | tee log", "cat a | wc; toolbang call test -- | tee log"),
@@ -71,6 +76,8 @@ fn what_is_not_certain_is_denied() {
             "cd src && pytest",
             "cd packages/api && npm test",
             "cd $dir && npm test",
+            "cd api || cd packages/api && npm test",
+            "cd packages/api || cd ../..; npm test",
             "cd src && kubectl get pods -o template-file=a.py",
             "npx vitest@2 run",
             "uv run --with x pytest",
@@ -99,6 +106,11 @@ fn a_denial_gives_a_call_that_keeps_the_arguments() {
         ("npm test -w api -- a.ts", "`toolbang call test -- a.ts`"),
         ("npm test --workspace=api", "no place for `--workspace=api`"),
         ("echo y | npm test", "does not read the input"),
+        ("cd src && pytest *.py", "`toolbang call test -- src/*.py`"),
+        ("cd src && pytest", "It runs in the repository's top folder"),
+        ("uv run --with cov python -W error -m pytest", "no place for `--with cov -W error`"),
+        ("cd src && A='b c' env D=1 pytest", "`A='b c' D=1 toolbang call test`"),
+        ("cargo -C src test --lib", "no place for `-C src`"),
     ] {
         project.denies(advice, &[line]);
     }

@@ -85,9 +85,15 @@ pub(super) fn opening_comment(text: &str) -> String {
         let signs = ["copyright", "licensed", "license, v", "the license", "licenses/", "spdx-", "warrant", "hereby"];
         signs.iter().any(|sign| paragraph.contains(sign)) || paragraph.contains("license file")
     };
+    // "Exit in case of error" is about the `set -e` below it.
+    let is_about_set = |paragraph: &str| {
+        let paragraph = paragraph.to_lowercase();
+        ["exit ", "stop ", "abort ", "fail "].iter().any(|verb| paragraph.starts_with(verb))
+            && ["error", "fail", "non-zero"].iter().any(|word| paragraph.contains(word))
+    };
     prose
         .split("\n\n")
         .map(one_line)
-        .find(|paragraph| !paragraph.is_empty() && !is_legal(paragraph))
+        .find(|paragraph| !paragraph.is_empty() && !is_legal(paragraph) && !is_about_set(paragraph))
         .unwrap_or_default()
 }

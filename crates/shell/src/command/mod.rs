@@ -55,6 +55,8 @@ pub struct Invocation {
     pub path: Word,
     /// The words after the program.
     pub args: Vec<Word>,
+    /// The `NAME=value` words before it, and before the wrappers that start it.
+    pub assignments: Vec<Word>,
     /// Where it runs.
     pub place: Place,
     /// Where the shell is that starts it. An option such as `git -C` moves only [`place`](Self::place).
@@ -160,6 +162,7 @@ pub struct CommandLine {
 #[derive(Clone)]
 struct Scope {
     state: ShellState,
+    assignments: Vec<Word>,
     raw: bool,
     depth: usize,
     is_fed: bool,
@@ -178,6 +181,7 @@ impl Scope {
         let state = ShellState::new(place.clone(), home);
         Self {
             state,
+            assignments: Vec::new(),
             raw: false,
             depth: 0,
             is_fed: false,
@@ -242,7 +246,7 @@ impl CommandLine {
                         Scope { is_fed, typed_in, ..scope.clone() },
                     );
                     if let Some(invocation) = self.invocations.get(first) {
-                        scope.state.follow(invocation);
+                        scope.state.follow(invocation, command.is_fallback);
                     }
                 }
             }
@@ -258,6 +262,7 @@ impl CommandLine {
         let mut words = words.into_iter().peekable();
         while let Some(word) = words.next_if(|word| word.assignment().is_some()) {
             scope.assign(&word);
+            scope.assignments.push(word);
         }
         let Some(path) = words.next() else { return };
         let path = if scope.guesses_programs { path.as_program() } else { path };
@@ -274,6 +279,7 @@ impl CommandLine {
         let invocation = Invocation {
             path,
             args,
+            assignments: scope.assignments.clone(),
             place: scope.state.place.clone(),
             typed_in: scope.typed_in.clone(),
             is_fed: scope.is_fed,
@@ -303,7 +309,7 @@ impl CommandLine {
                 Inner::IfInstalled(words) => self.command(words, input, Start::IfInstalled, scope.clone()),
                 Inner::Script(Word { text, span, .. }) => {
                     let script = Steps::read(&text).without_idle_functions();
-                    self.script(script, Scope { quoted_at: Some(span), ..scope.clone() });
+                    self.script(script, Scope { quoted_at: Some(span), assignments: Vec::new(), ..scope.clone() });
                 }
             }
         }

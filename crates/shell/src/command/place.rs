@@ -3,6 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use super::Invocation;
+use crate::quote::is_plain;
 use crate::syntax::Word;
 
 /// No real folder lies this deep. The limit bounds the cost of a line with many `cd`s.
@@ -77,7 +78,9 @@ impl ShellState {
     }
 
     /// Takes in what a command leaves changed for those after it.
-    pub(super) fn follow(&mut self, invocation: &Invocation) {
+    ///
+    /// One that `is_fallback` may not run at all.
+    pub(super) fn follow(&mut self, invocation: &Invocation, is_fallback: bool) {
         let operand = invocation.args.iter().find(|word| !word.is_option());
         let has = |wanted: fn(&str) -> bool| invocation.args.iter().any(|word| wanted(&word.text));
         // Any file that is sourced may activate an environment, as may the output of `poetry env activate`.
@@ -85,6 +88,16 @@ impl ShellState {
             || invocation.program_is_variable()
             || has(|word| word == "activate");
         match (invocation.program(), operand) {
+            ("cd" | "pushd", Some(folder)) if is_fallback => {
+                // Only a folder that is missing shows that the `cd` before this one failed.
+                let has_failed = self.place.folder().is_some_and(|folder| !folder.exists());
+                if has_failed {
+                    self.place = self.previous.clone();
+                    self.enter(folder);
+                } else {
+                    self.place = Place::Unknown;
+                }
+            }
             ("cd", Some(back)) if back.text == "-" => std::mem::swap(&mut self.place, &mut self.previous),
             ("popd", _) => self.place = std::mem::replace(&mut self.previous, Place::Unknown),
             ("cd" | "pushd", Some(folder)) => self.enter(folder),
@@ -112,6 +125,7 @@ impl ShellState {
                 Err(_) => self.place.resolve(Path::new(text)),
             }
         });
+        let path = path.or_else(|| self.expand(folder));
         let place = match path.filter(|path| path.components().nth(MAX_FOLDER_DEPTH).is_none()) {
             Some(path) if self.makes_folders && !path.exists() => Place::New,
             Some(path) => Place::At(path.canonicalize().unwrap_or(path)),
@@ -119,5 +133,16 @@ impl ShellState {
             None => Place::Unknown,
         };
         self.previous = std::mem::replace(&mut self.place, place);
+    }
+
+    /// The folder that a word names if it starts with a usual way to say "here" or "the top of the repository".
+    fn expand(&self, word: &Word) -> Option<PathBuf> {
+        let (here, typed) = (self.place.folder()?, word.typed().replace('"', ""));
+        let (start, rest) = match typed.strip_prefix("$(git rev-parse --show-toplevel)") {
+            Some(rest) => (here.ancestors().find(|folder| folder.join(".git").exists())?, rest),
+            None => (here, ["$PWD", "${PWD}", "$(pwd)"].into_iter().find_map(|it| typed.strip_prefix(it))?),
+        };
+        let below = if rest.is_empty() { "." } else { rest.strip_prefix('/').filter(|below| is_plain(below))? };
+        Place::At(start.to_owned()).resolve(Path::new(below))
     }
 }

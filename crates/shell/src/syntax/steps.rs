@@ -21,6 +21,8 @@ pub(crate) struct Command {
     pub(crate) input: Option<Word>,
     /// Whether a pipe, a file or a document is its stdin, or that of a command around it.
     pub(crate) is_fed: bool,
+    /// Whether it follows `||`, and so runs only if something failed.
+    pub(crate) is_fallback: bool,
     /// The function whose body holds it.
     function: Option<String>,
 }
@@ -81,8 +83,10 @@ impl Steps {
                     "command" if node.end_byte() <= readable => {
                         let function = functions.last().copied().flatten().map(|name| text_of(name, source));
                         let trailing = redirections.remove(&node.id()).unwrap_or_default();
+                        let is_fallback =
+                            source.get(..node.start_byte()).is_some_and(|it| it.trim_end().ends_with("||"));
                         steps.extend(commands(node, &trailing, source).into_iter().map(|command| {
-                            Step::Run(Command { function: function.map(str::to_owned), is_fed, ..command })
+                            Step::Run(Command { function: function.map(str::to_owned), is_fed, is_fallback, ..command })
                         }));
                     }
                     _ => {}

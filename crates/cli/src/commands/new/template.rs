@@ -13,7 +13,7 @@ pub(super) enum Language {
 
 /// Node and tsx tell TypeScript by a file's extension, which a tool does not have. This loads the first file as
 /// TypeScript all the same. It has no spaces or quotes, because systems differ in how they split a `#!` line.
-/// A Node without such hooks loads the file as JavaScript, which the templates also are. Linux reads only 255 bytes
+/// A Node without such hooks loads the file as JavaScript, which its template also is. Linux reads only 255 bytes
 /// of the line.
 const LOAD_TYPESCRIPT: &str = "f=url.pathToFileURL(process.argv[1]);\
     h=require(`module`).registerHooks?.({load:()=>(h.deregister(),\
@@ -30,7 +30,7 @@ pub(super) fn greeter(language: Language, project: &Project<'_>) -> String {
     let is_bun = language == Language::Typescript && project.runtime() == Runtime::Bun;
     let path = extend_path(language, if is_bun { &[] } else { &node_folders });
     let launcher = project.python_launcher();
-    let body = match language {
+    let body = match body_language(language, project) {
         Language::Bash if launcher.is_empty() => {
             format!("set -euo pipefail\n{path}\necho \"Hello, $OCTOMIND_PARAM_NAME!\"\n")
         }
@@ -48,7 +48,7 @@ pub(super) fn greeter(language: Language, project: &Project<'_>) -> String {
         ),
         Language::Typescript => format!(
             "import {{ readFileSync }} from \"node:fs\";\nimport process from \"node:process\";\n\n{path}\
-             const {{ name }} = JSON.parse(readFileSync(0, \"utf8\"));\nconsole.log(`Hello, ${{name}}!`);\n"
+             const {{ name }}: {{ name: string }} = JSON.parse(readFileSync(0, \"utf8\"));\nconsole.log(`Hello, ${{name}}!`);\n"
         ),
     };
     let setting = format!("PATH={}${{PATH}}", below("${PWD}", &node_folders));
@@ -78,7 +78,7 @@ pub(super) fn wrapper(language: Language, project: &Project<'_>, command: &Comma
          const {{ status, error }} = spawnSync(program, args, {{ env: process.env, stdio: [\"ignore\", \"inherit\", \"inherit\"] }});\n\
          if (error) console.error(error.message);\nprocess.exit(status ?? 1);\n"
     );
-    let body = match language {
+    let body = match body_language(language, project) {
         Language::Bash => {
             let line = command.line();
             let exemption = if line.contains(['$', '`']) { "# shellcheck disable=SC2016\n" } else { "" };
@@ -96,6 +96,12 @@ pub(super) fn wrapper(language: Language, project: &Project<'_>, command: &Comma
         }
     };
     script(language, project, &[], &command.tags, &body)
+}
+
+/// Node's own template is also TypeScript, and runs in either module system where Node cannot load it as such.
+fn body_language(language: Language, project: &Project<'_>) -> Language {
+    let is_on_node = language == Language::Typescript && matches!(project.runtime(), Runtime::Node | Runtime::Tsx);
+    if is_on_node { Language::Node } else { language }
 }
 
 /// The line that puts these folders first on the PATH, or nothing if there are none.
