@@ -149,8 +149,6 @@ impl<'w> Project<'w> {
             return Some(Section::Main);
         }
         let package = PROVIDERS.iter().find(|(name, _)| *name == program).map_or(program, |(_, package)| package);
-        // A plugin of pytest depends on pytest.
-        let brings_it = |name: &str| name == package || package == "pytest" && name.starts_with("pytest-");
-        self.manifest.dependencies().into_iter().find(|(name, _)| brings_it(name)).map(|(_, section)| section)
+        self.manifest.section_that_installs(package)
     }
 }

@@ -8,7 +8,7 @@
 //! | What a script or a recipe may start, and whether that ships | [`possible_commands`], [`ships`] |
 //! | Which variables a script reads, and how | [`script_inputs`], [`possible_variables`] |
 //! | How a value would be read if it were pasted or appended | [`Layout`], [`open_command`] |
-//! | How to write a value so that it stays text | [`quote`] |
+//! | How to write a value so that it stays text | [`quote()`] |
 //! | Which programs and files a project's tasks and packages belong to | [`TaskRunner`], [`packages`] |
 //!
 //! ```

@@ -40,7 +40,12 @@ impl PyProject {
 
     /// The manifest in `folder`. One that is missing or broken counts as empty.
     pub fn read(folder: &Path) -> Self {
-        Self(text::read(&folder.join(Self::FILE)).ok().and_then(|text| text.parse().ok()).unwrap_or_default())
+        Self::parse(&text::read(&folder.join(Self::FILE)).unwrap_or_default())
+    }
+
+    /// The manifest with this text. One that is broken counts as empty.
+    pub fn parse(text: &str) -> Self {
+        Self(text.parse().unwrap_or_default())
     }
 
     /// The normalized name of each dependency with its section. Those that are installed unasked come first.
@@ -73,6 +78,12 @@ impl PyProject {
     pub fn section_of(&self, package: &str) -> Option<Section> {
         let package = Registry::PyPi.normalize(package);
         self.dependencies().into_iter().find(|(name, _)| *name == package).map(|(_, section)| section)
+    }
+
+    /// The first section that installs `package`. A plugin of pytest depends on pytest, and so brings it along.
+    pub fn section_that_installs(&self, package: &str) -> Option<Section> {
+        let brings_it = |name: &str| name == package || package == "pytest" && name.starts_with("pytest-");
+        self.dependencies().into_iter().find(|(name, _)| brings_it(name)).map(|(_, section)| section)
     }
 
     /// Whether the project itself provides a program of this name.

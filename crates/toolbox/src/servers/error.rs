@@ -7,7 +7,7 @@ use toolbang_tools::http::HttpClientError;
 
 /// Why a call of another server's tool has no result. Each message tells a model its next move.
 ///
-/// A `reason` is a [`ConnectionError`] after masking, because a server may repeat its credentials in a complaint.
+/// A `reason` is what went wrong, after masking, because a server may repeat its credentials in a complaint.
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages say it")]
 pub enum ServerError {
