@@ -95,7 +95,7 @@ class Suite:
         lock = "lockfileVersion: '9.0'\n\npackages:\n" + "".join(map(entry.format, range(14_000)))
         for size in (40, *SIZES[1:]):
             place = Place.repository(self.base, f"guarded-{size}", size - 1)
-            place.tool("test", GREET.format(description="Runs the tests.\n# @replaces npm test"))
+            place.tool("test", "#!/bin/sh\n# @description Runs the tests.\n# @rest args Files\n# @replaces npm test\n")
             place.write("package.json", '{"packageManager": "pnpm@10.0.0"}')
             place.write("pnpm-lock.yaml", lock)
             yield f"toolbang, {size:,} tools", partial(row, place, [self.binary, "guard"], True)

@@ -28,8 +28,8 @@ pub(super) struct Known {
     declared: OnceCell<Vec<String>>,
     /// One name a line, each between two line breaks: thousands of small strings would cost more than the scan.
     locked: OnceCell<String>,
-    /// The same names by their length, so that each unknown name is compared with few of them.
-    locked_by_length: OnceCell<BTreeMap<usize, Vec<String>>>,
+    /// Where those names start, by their length, so that each unknown name is compared with few of them.
+    locked_by_length: OnceCell<BTreeMap<usize, Vec<usize>>>,
     launcher_lines: OnceCell<Vec<String>>,
 }
 
@@ -88,12 +88,17 @@ impl Known {
 
     /// The normalized names in lock files that have one of these lengths.
     pub(super) fn locked_with_length(&self, lengths: RangeInclusive<usize>) -> impl Iterator<Item = &str> {
+        let names = self.locked_lines();
         let by_length = self.locked_by_length.get_or_init(|| {
-            let mut by_length: BTreeMap<usize, Vec<String>> = BTreeMap::new();
-            lines(self.locked_lines()).for_each(|name| by_length.entry(name.len()).or_default().push(name.to_owned()));
+            let (mut by_length, mut start) = (BTreeMap::<usize, Vec<usize>>::new(), 0);
+            for name in lines(names) {
+                by_length.entry(name.len()).or_default().push(start);
+                start += name.len() + 1;
+            }
             by_length
         });
-        lengths.filter_map(|length| by_length.get(&length)).flatten().map(String::as_str)
+        let starts = lengths.filter_map(|length| by_length.get_key_value(&length));
+        starts.flat_map(move |(length, starts)| starts.iter().map(move |&start| &names[start..start + length]))
     }
 
     fn locked_lines(&self) -> &str {

@@ -21,7 +21,9 @@ impl Pyproject {
         let locked = managers.clone().find(|manager| manager.lock_files().iter().any(|file| repository.has_file(file)));
         let manager =
             locked.or_else(|| managers.into_iter().find(|manager| document["tool"][manager.program()].is_object()));
-        let manifest = PyProject::parse(&repository.read(FILE).unwrap_or_default());
+        // A file that could not be read has been reported once already.
+        let text = if document.is_null() { None } else { repository.read(FILE) };
+        let manifest = PyProject::parse(&text.unwrap_or_default());
         Self { document, manifest, manager }
     }
 

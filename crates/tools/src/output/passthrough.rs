@@ -9,6 +9,9 @@ use super::Masker;
 use crate::Secrets;
 use crate::process::{Sink, Stream};
 
+/// Any control byte counts in this much of a stream. After it only NUL does, which is far quicker to look for.
+const CLOSELY_READ_BYTES: usize = 64 * 1024;
+
 /// What masking did to a call's output.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Masking {
@@ -31,15 +34,20 @@ pub struct Passthrough<'a, S> {
 /// What a stream has shown itself to be so far.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Content {
-    Empty,
-    Text,
+    /// This many bytes of text.
+    Text(usize),
     Binary,
 }
 
 impl<'a, S: Sink> Passthrough<'a, S> {
     /// Passes output on to `sink`.
     pub fn new(secrets: &'a Secrets, sink: &'a mut S) -> Self {
-        Self { sink, maskers: [Masker::new(secrets), Masker::new(secrets)], buffer: Vec::new(), stdout: Content::Empty }
+        Self {
+            sink,
+            maskers: [Masker::new(secrets), Masker::new(secrets)],
+            buffer: Vec::new(),
+            stdout: Content::Text(0),
+        }
     }
 
     /// Writes what was held back in case it was the start of a secret.
@@ -85,13 +93,11 @@ impl<S: Sink> Sink for Passthrough<'_, S> {
 impl Content {
     /// Binary formats hold control bytes that text does not, or start with a byte that no UTF-8 character starts with.
     fn after(self, bytes: &[u8]) -> Self {
-        // Without an early exit, the compiler checks many bytes at once.
-        let has_controls = || bytes.iter().fold(false, |found, byte| found | matches!(byte, 0..=6 | 0x0e..=0x1a));
-        match (self, bytes.first()) {
-            (Self::Binary, _) | (_, None) => self,
-            (Self::Empty, Some(0x80..=0xc1 | 0xf5..)) => Self::Binary,
-            _ if has_controls() => Self::Binary,
-            _ => Self::Text,
-        }
+        let Self::Text(seen) = self else { return self };
+        let mut start = bytes.iter().take(CLOSELY_READ_BYTES.saturating_sub(seen));
+        let is_binary = seen == 0 && matches!(bytes.first(), Some(0x80..=0xc1 | 0xf5..))
+            || memchr::memchr(0, bytes).is_some()
+            || start.any(|byte| matches!(byte, 1..=6 | 0x0e..=0x1a));
+        if is_binary { Self::Binary } else { Self::Text(seen.saturating_add(bytes.len())) }
     }
 }
