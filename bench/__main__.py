@@ -14,7 +14,7 @@ from pathlib import Path
 
 from bench import measures
 from bench.measures import GREET_CALL, Figures
-from bench.scratch import GREET, GREETING, Place
+from bench.scratch import GREETING, Place
 
 Rows = Iterator[tuple[str, Callable[[], Figures]]]
 
