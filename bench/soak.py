@@ -64,6 +64,9 @@ class Soak:
         text, failed = reply["result"]["content"][0]["text"], reply["result"]["isError"]
         if kind == "times-out":
             is_right = failed and text.startswith("Timed out")
+        elif kind == "edited" and failed:
+            # A script that is edited while its call waits for a turn must not run.
+            is_right = "has just changed" in text
         else:
             is_right = failed == (kind == "fails") and text.split()[-1] == str(number)
             is_right &= kind != "edited" or int(text.split()[0]) >= version
