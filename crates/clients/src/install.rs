@@ -37,7 +37,7 @@ impl Install {
         let roots = workspace.roots().skip_while(|root| *root != workspace.project_root());
         let mut candidates = roots.filter_map(|root| {
             let (node, venv) = (root.join(node_bin).join("toolbang"), root.join(venv_bin).join("toolbang"));
-            if is_node_dependency(root) || node.exists() {
+            if PackageJson::read(root).depends_on("toolbang") || node.exists() {
                 in_project(&node)
             } else if is_locked(root, Manager::Uv) || venv.exists() {
                 in_project(&venv)
@@ -130,10 +130,6 @@ pub(crate) fn is_stock_hook(command: &str) -> bool {
             command == install.hook_or(fallback) || command == first_that_works(&[&install.program()], fallback)
         })
     })
-}
-
-fn is_node_dependency(root: &Path) -> bool {
-    PackageJson::read(root).dependencies().any(|name| name == "toolbang")
 }
 
 /// Whether the lock file of a Python package manager lists toolbang.

@@ -230,10 +230,9 @@ fn has_tool(command: &str, tools: &[Arc<Script>]) -> bool {
     let (task, command) = (task_of(command), words(command));
     tools.iter().any(|tool| {
         let mut patterns = tool.header.replaces.iter().map(|replaces| words(&replaces.pattern));
-        let imported = tool.header.imported.as_ref().and_then(|origin| origin.split_once(": "));
         patterns.any(|pattern| command.windows(pattern.len()).any(|part| part == pattern))
             || tool.name == name_for(task)
-            || imported.is_some_and(|(_, imported)| imported == task)
+            || tool.header.imported_from().is_some_and(|(_, imported)| imported == Some(task))
             || last_command(tool).is_some_and(|last| task_of(&last) == task)
     })
 }

@@ -82,7 +82,7 @@ fn an_alias_is_its_task() {
 #[test]
 fn a_folder_in_a_variable_means_the_only_package() {
     let repo = importing(&[("package.json", r#"{"scripts": {"test": "a"}}"#), ("pnpm-lock.yaml", "")]);
-    assert_sent(&repo, Some("test"), &["cd $(git rev-parse --show-toplevel) && npm test"]);
+    assert_sent(&repo, Some("test"), &["cd $(git rev-parse --show-toplevel) && npm test", "cd $ROOT && npm test"]);
 }
 
 #[test]

@@ -42,7 +42,7 @@ impl Redirect<'_> {
     /// An imported package script is the same when the project's own manager runs it, and that takes any words.
     fn through_the_right_manager(&self, is_quiet: bool) -> Option<String> {
         let (package, folder) = (reach::package_of(&self.tool)?, self.invocation.typed_in.folder()?);
-        let script = self.tool.header.imported.as_ref()?.split_once(": ")?.1;
+        let script = self.tool.header.imported_from()?.1?;
         let manager = reach::manager_of(&self.tool)?;
         let dashes = if manager == Manager::Npm { " --" } else { "" };
         let quiet = if is_quiet { " --silent" } else { "" };

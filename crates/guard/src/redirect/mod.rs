@@ -87,7 +87,7 @@ impl<'a> Redirect<'a> {
     }
 
     fn is_node_manager(&self) -> bool {
-        Manager::named(self.invocation.program()).is_some_and(|manager| Manager::NODE.contains(&manager))
+        Manager::is_for_node(self.invocation.program())
     }
 }
 

@@ -14,8 +14,8 @@ const OTHER_TEST_RUNNERS: Names = Names("jest vitest mocha ava");
 /// Whether `invocation`, which matches a pattern of `tool`, is meant for that tool's project.
 pub(super) fn reaches(tool: &Script, invocation: &Invocation) -> bool {
     let (root, program) = (tool.root(), invocation.program());
-    let is_node = program == "node" || Manager::NODE.map(Manager::program).contains(&program);
-    let Some(origin) = &tool.header.imported else {
+    let is_node = program == "node" || Manager::is_for_node(program);
+    let Some((file, _)) = tool.header.imported_from() else {
         // Where the root is no Node project, the tool can only be meant for one below it.
         let mut below = invocation.place.folder().into_iter().flat_map(Path::ancestors).take_while(|at| *at != root);
         return !(is_node && below.any(has_node_lock_file) && node_manager([root]).is_some());
@@ -23,7 +23,7 @@ pub(super) fn reaches(tool: &Script, invocation: &Invocation) -> bool {
     if is_node {
         return is_for_package(invocation, root, package_of(tool).as_deref().unwrap_or(root));
     }
-    let task_file = root.join(origin.split(": ").next().unwrap_or_default());
+    let task_file = root.join(file);
     let Some(task_runner) = TaskRunner::named(program) else { return !is_namesake(invocation, &task_file) };
     // Only Deno's tasks are imported from a workspace's members too.
     let home = task_file.parent().filter(|_| task_runner == TaskRunner::Deno).unwrap_or(root);
@@ -92,7 +92,7 @@ pub(super) fn works_already(tool: &Script, invocation: &Invocation) -> bool {
 pub(super) fn is_run_by_a_script(program: &str, folder: &Path) -> bool {
     let Some(package) = PackageJson::folder_around(folder) else { return false };
     let manifest = PackageJson::read(package);
-    let mut scripts = manifest["scripts"].as_object().into_iter().flatten().filter_map(|(_, body)| body.as_str());
+    let mut scripts = manifest.scripts().map(|(_, body)| body);
     // A script of that name would run in the program's place.
     manifest["scripts"][program].is_null()
         && scripts.any(|body| body.contains(program) && !possible_commands(body, |it| it == program).is_empty())
@@ -102,7 +102,7 @@ pub(super) fn is_run_by_a_script(program: &str, folder: &Path) -> bool {
 fn is_for_package(invocation: &Invocation, root: &Path, package: &Path) -> bool {
     let (program, arguments) = (invocation.program(), invocation.arguments());
     let Some(folder) = invocation.place.folder() else {
-        // With one package, a folder such as `$(git rev-parse --show-toplevel)` can only mean that one.
+        // With one package, a folder such as `$ROOT` can only mean that one.
         return !root.join(PNPM_WORKSPACE).exists() && PackageJson::read(root).workspaces().next().is_none();
     };
     if arguments.has_any(&["--recursive", "--workspaces", "--ws"]) || program == "pnpm" && arguments.has_any(&["-r"]) {
@@ -117,15 +117,10 @@ fn is_for_package(invocation: &Invocation, root: &Path, package: &Path) -> bool 
         (None, _) => nearest(folder, root, |folder| folder.join(PackageJson::FILE).exists()) == Some(package),
         (Some(Some(selector)), None) => {
             let path = invocation.place.resolve(Path::new(&selector.text));
-            path.as_deref() == Some(package) || is_named(package, &selector.text)
+            path.as_deref() == Some(package) || PackageJson::read(package).is_named(&selector.text)
         }
         _ => false,
     }
-}
-
-/// Whether a package has this name, with or without its scope.
-fn is_named(package: &Path, wanted: &str) -> bool {
-    PackageJson::read(package).name().is_some_and(|name| name == wanted || name.rsplit('/').next() == Some(wanted))
 }
 
 /// The first folder from `folder` upwards that `is_project` accepts, or else `root`.

@@ -27,7 +27,7 @@ pub(super) struct Remaining<'w> {
 impl<'w> Remaining<'w> {
     pub(super) fn after(pattern: &Pattern, spelling: &'w Invocation, is_imported: bool) -> Self {
         let program = spelling.program();
-        let runs_tasks = TaskRunner::named(program).is_some() || Manager::NODE.map(Manager::program).contains(&program);
+        let runs_tasks = TaskRunner::named(program).is_some() || Manager::is_for_node(program);
         // What a wildcard matches is an argument such as an address, unless it names the task or its script.
         let taken = pattern.words_taken(spelling, runs_tasks || is_imported);
         // Up to the pattern's last operand, options belong to the program itself, as in `git -c a=b tag`.

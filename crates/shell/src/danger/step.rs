@@ -29,7 +29,7 @@ impl ShippingStep {
         let program = self.command.program().split('@').next()?;
         uses_of(program).next()?;
         let subcommand = subcommand_used(self.usage, &self.command.arguments());
-        let is_node_manager = Manager::NODE.map(Manager::program).contains(&program);
+        let is_node_manager = Manager::is_for_node(program);
         let words = match (program, self.usage) {
             // A release pushes with the same words as everyone else, and the other name is only a variable's.
             ("git" | "container-tool", _) => return None,

@@ -41,6 +41,11 @@ impl Manager {
         Self::ALL.into_iter().find(|manager| manager.program() == program)
     }
 
+    /// Whether a program is one of the managers of Node packages.
+    pub fn is_for_node(program: &str) -> bool {
+        Self::NODE.map(Self::program).contains(&program)
+    }
+
     /// The name that it is started by.
     pub fn program(self) -> &'static str {
         match self {

@@ -78,10 +78,7 @@ impl NodeWorkspace {
     /// The one member that an option such as `--filter` names: by its name, with or without the scope, or its folder.
     pub fn member(&self, selector: &str) -> Option<Member> {
         let mut members = self.members();
-        members.retain(|member| {
-            let name = member.manifest.name().unwrap_or_default();
-            name == selector || name.rsplit('/').next() == Some(selector) || member.folder == self.root.join(selector)
-        });
+        members.retain(|member| member.manifest.is_named(selector) || member.folder == self.root.join(selector));
         members.pop().filter(|_| members.is_empty())
     }
 }

@@ -34,6 +34,11 @@ impl PackageJson {
         self["name"].as_str()
     }
 
+    /// Whether the package has this name, with or without its scope.
+    pub fn is_named(&self, wanted: &str) -> bool {
+        self.name().is_some_and(|name| name == wanted || name.rsplit('/').next() == Some(wanted))
+    }
+
     /// The names of the packages that it depends on in any way.
     pub fn dependencies(&self) -> impl Iterator<Item = &str> {
         let tables = ["dependencies", "devDependencies", "optionalDependencies", "peerDependencies"];

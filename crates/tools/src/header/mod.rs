@@ -79,6 +79,12 @@ impl Header {
         self.params.iter().find(|param| Some(&param.name) == self.rest.as_ref())
     }
 
+    /// The file that the tool was imported from, and the task in it, unless the file is itself a script.
+    pub fn imported_from(&self) -> Option<(&str, Option<&str>)> {
+        let origin = self.imported.as_deref()?;
+        Some(origin.split_once(": ").map_or((origin, None), |(file, task)| (file, Some(task))))
+    }
+
     /// Whether a shell runs the script, as one does when there is no `#!` line.
     pub fn is_shell(&self) -> bool {
         self.shebang.as_ref().is_none_or(Shebang::is_shell)

@@ -51,7 +51,7 @@ impl<'a> Project<'a> {
     }
 
     pub(super) fn runtime(&self) -> Runtime {
-        let uses_tsx = |folder: &&Path| PackageJson::read(folder).dependencies().any(|name| name == "tsx");
+        let uses_tsx = |folder: &&Path| PackageJson::read(folder).depends_on("tsx");
         match node_manager(self.folders.iter().copied()) {
             Some(Manager::Bun) => Runtime::Bun,
             None if self.folders.iter().any(|folder| TaskRunner::Deno.has_tasks_in(folder)) => Runtime::Deno,
