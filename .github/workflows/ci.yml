@@ -14,12 +14,12 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - uses: mamba-org/setup-micromamba@v2
-      - run: rustup default 1.95 && rustup component add clippy rustfmt
+      - run: rustup default 1.100 && rustup component add clippy rustfmt
       - run: bash .ci/run
 
   macos:
     runs-on: macos-15
     steps:
       - uses: actions/checkout@v4
-      - run: rustup default 1.95
+      - run: rustup default 1.100
       - run: cargo test --locked

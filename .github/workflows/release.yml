@@ -17,7 +17,7 @@ jobs:
       MACOSX_DEPLOYMENT_TARGET: "10.15"
     steps:
       - uses: actions/checkout@v4
-      - run: rustup default 1.95
+      - run: rustup default 1.100
       - run: cargo test --locked
       - run: packaging/pack
       - name: Check that the tag is the version

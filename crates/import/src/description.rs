@@ -43,7 +43,7 @@ fn own_words(task: &Task) -> Option<String> {
 }
 
 fn place(task: &Task) -> String {
-    task.folder.as_ref().map(|folder| format!(" in {folder}")).unwrap_or_default()
+    task.folder.as_ref().map_or_default(|folder| format!(" in {folder}"))
 }
 
 fn command(task: &Task) -> String {

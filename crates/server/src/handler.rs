@@ -90,6 +90,7 @@ impl Handler {
     }
 }
 
+#[expect(clippy::unused_async_trait_impl, reason = "`async` lets these methods use `?` and read alike")]
 impl ServerHandler for Handler {
     /// Over HTTP, rmcp asks for this on every call, so the instructions are added only where they are sent.
     fn get_info(&self) -> ServerConfig {

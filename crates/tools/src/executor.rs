@@ -210,7 +210,7 @@ impl Executor {
         let ended = tokio::select! {
             biased;
             ended = run(&mut sink) => ended,
-            never = report_progress(&capture, observer.progress) => match never {},
+            never = report_progress(&capture, observer.progress) => never,
         };
         match ended {
             Ok(ending) => capture.into_inner().unwrap_or_else(PoisonError::into_inner).finish(ending),
@@ -250,11 +250,8 @@ impl Sink for SharedCapture<'_, '_> {
     }
 }
 
-async fn report_progress(
-    capture: &Mutex<Capture<'_>>,
-    report: Option<&(dyn Fn(Progress) + Sync)>,
-) -> std::convert::Infallible {
-    let Some(report) = report else { return std::future::pending().await };
+async fn report_progress(capture: &Mutex<Capture<'_>>, report: Option<&(dyn Fn(Progress) + Sync)>) -> ! {
+    let Some(report) = report else { std::future::pending::<!>().await };
     let (mut reported, mut reported_at) = (String::new(), Instant::now());
     // The first look comes early, so that a short tool is heard from too.
     let mut ticks = interval_at(reported_at + PROGRESS_INTERVAL / 8, PROGRESS_INTERVAL);

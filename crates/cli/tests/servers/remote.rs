@@ -55,11 +55,11 @@ fn a_repositorys_server_waits_for_trust_in_its_definition() {
     let repo = repo!();
     repo.write(".agents/toolbang.toml", declaration("plain", ""));
     let mut client = repo.serve();
-    assert!(client.names().is_empty());
+    assert_eq!(client.names(), [""; 0]);
     assert_has(&client.call("fx__echo", json!({})).failure(), &["toolbang trust fx"]);
     assert_has(&repo.run(&["list"]).success(), &["toolbang trust fx"]);
     repo.run(&["check"]).success();
-    assert!(starts(&repo).is_empty());
+    assert_eq!(starts(&repo), [0_u32; 0]);
 
     repo.run(&["trust", "fx"]).success();
     repo.write(".agents/toolbang.toml", format!("# A comment changes nothing.\n{}", declaration("plain", "")));
@@ -67,7 +67,7 @@ fn a_repositorys_server_waits_for_trust_in_its_definition() {
 
     repo.write(".agents/toolbang.toml", declaration("plain", "env = { PYTHONPATH = 'mine' }"));
     assert_has(&client.call("fx__echo", json!({})).failure(), &["not trusted"]);
-    assert!(client.names().is_empty());
+    assert_eq!(client.names(), [""; 0]);
     eventually("the old server is gone", || (!is_alive(starts(&repo)[0])).then_some(()));
 }
 

@@ -281,7 +281,7 @@ fn the_projects_servers_run_in_each_worktree_and_the_users_only_once() {
     assert_eq!(send(&mut client, "mine__a_b", &json!({})).success(), "a_b");
     let before = starts_in(&repo.root);
     assert_eq!(send(&mut client, "mine__a_b", &codex(&worktree)).success(), "a_b");
-    assert!(starts_in(&worktree).is_empty());
+    assert_eq!(starts_in(&worktree), [0_u32; 0]);
     assert_eq!(send(&mut client, "fx__a_b", &codex(&worktree)).success(), "a_b");
     assert_eq!(starts_in(&repo.root), before);
     let [own] = starts_in(&worktree)[..] else { panic!("the project's server should have started once") };

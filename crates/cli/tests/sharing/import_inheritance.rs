@@ -51,7 +51,7 @@ fn what_a_dependency_demands_is_a_parameter() {
     let repo = importing(&[("Makefile", makefile), ("Taskfile.yml", taskfile)]);
     assert_eq!(tagged(&repo, "migrate", &["param"]), ["param *env string Sets ENV"]);
     assert_eq!(tagged(&repo, "open", &["param"]), ["param *stage string Sets STAGE"]);
-    assert!(tagged(&repo, "given", &["param"]).is_empty());
+    assert_eq!(tagged(&repo, "given", &["param"]), [""; 0]);
     repo.run(&["call", "migrate", "--env", "prod"]).success();
 }
 

@@ -159,7 +159,7 @@ fn a_commit_that_is_gone_is_named_and_nothing_stands_in_for_it() {
         .success();
 
     assert!(teammate.run(&["tap", "sync"]).failure().contains("no longer has commit"));
-    assert!(teammate.serve().names().is_empty());
+    assert_eq!(teammate.serve().names(), [""; 0]);
     teammate.run(&["tap", "update"]).success();
     assert_eq!(hello(&teammate), "one");
 }

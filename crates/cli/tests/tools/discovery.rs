@@ -59,7 +59,7 @@ fn built_in_names_cannot_be_taken() {
     let repo = repo!();
     let reserved = "shell view edit write skill search_tools call_tool call_readonly_tool call_destructive_tool";
     reserved.split(' ').for_each(|name| drop(repo.tool(name, &[], "touch ran")));
-    assert!(repo.serve().names().is_empty());
+    assert_eq!(repo.serve().names(), [""; 0]);
     assert_eq!(repo.run(&["list"]).success().matches("name of a built-in tool").count(), 9);
     assert_has(&repo.run(&["call", "shell"]).failure(), &["built-in"]);
     assert!(!repo.has("ran"));
@@ -91,7 +91,7 @@ fn outside_a_repository_only_the_folder_itself_counts() {
     repo.tool("t", &[], "true");
     assert_eq!(repo.serve().names(), ["t"]);
     repo.cwd = repo.write("sub/file", "").parent().unwrap().to_owned();
-    assert!(repo.serve().names().is_empty());
+    assert_eq!(repo.serve().names(), [""; 0]);
 }
 
 #[test]

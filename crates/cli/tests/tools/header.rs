@@ -70,7 +70,7 @@ fn a_faulty_parameter_skips_the_tool() {
     let mut client = repo.serve();
     for (tags, reason) in faults {
         repo.tool("t", tags, "true");
-        assert!(client.names().is_empty());
+        assert_eq!(client.names(), [""; 0]);
         assert_has(&client.call("t", json!({})).failure(), &[reason]);
     }
 }

@@ -9,7 +9,7 @@ use toolbang_testkit::{McpClient, assert_has, repo};
 fn the_older_era_announces_the_first_tool() {
     let repo = repo!();
     let mut client = repo.serve();
-    assert!(client.names().is_empty());
+    assert_eq!(client.names(), [""; 0]);
     repo.tool("t", &[], "true");
     client.notification("notifications/tools/list_changed");
     assert_eq!(client.names(), ["t"]);
@@ -22,7 +22,7 @@ fn the_newer_era_lists_calls_and_announces() {
     assert_has(&client.discover()["supportedVersions"].to_string(), &["2026-07-28"]);
     client.send("subscriptions/listen", json!({"notifications": {"toolsListChanged": true}}));
     client.notification("notifications/subscriptions/acknowledged");
-    assert!(client.names().is_empty());
+    assert_eq!(client.names(), [""; 0]);
     repo.tool("t", &[], "echo hi");
     client.notification("notifications/tools/list_changed");
     let listing = client.request("tools/list", json!({}))["result"].take();

@@ -29,7 +29,7 @@ pub(super) fn check(client: Client, files: &[(ConfigFile, Value)], workspace: &W
 
 /// A committed rule that lets our tools run unasked, whatever their scripts come to hold.
 fn overreach(file: ConfigFile, data: &Value, workspace: &Workspace) -> Option<Finding> {
-    let entry = Server::read(file, data).map(|server| server.entry).unwrap_or_default();
+    let entry = Server::read(file, data).map_or_default(|server| server.entry);
     let members = |table: &Value| table.as_object().cloned().unwrap_or_default();
     let rule = match file {
         ConfigFile::ClaudeSettings => {

@@ -139,7 +139,7 @@ impl Doctor<'_> {
     }
 
     fn about_file(&self, Diagnostic { path, line, problem }: &Diagnostic, severity: Severity) -> Finding {
-        let line = line.map(|line| format!(":{line}")).unwrap_or_default();
+        let line = line.map_or_default(|line| format!(":{line}"));
         let message = format!("{}{line}: {}", self.workspace.relative(path).display(), problem.message);
         match severity {
             Severity::Warning => Finding::warning(message, &problem.fix),

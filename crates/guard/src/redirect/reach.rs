@@ -81,8 +81,7 @@ pub(super) fn works_already(tool: &Script, invocation: &Invocation) -> bool {
     let mut files = invocation.args.iter().filter_map(|word| invocation.place.resolve(Path::new(word.literal()?)));
     let test_script = PackageJson::read(&package)["scripts"]["test"]
         .as_str()
-        .map(|body| possible_commands(body, |_| true))
-        .unwrap_or_default();
+        .map_or_default(|body| possible_commands(body, |_| true));
     files.any(|file| is_buns_test(&file))
         || test_script.iter().any(|command| command.label() == "bun test")
         || (is_projects_own && !test_script.iter().any(|command| OTHER_TEST_RUNNERS.has(command.program())))

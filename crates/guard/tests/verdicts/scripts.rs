@@ -18,7 +18,7 @@ fn a_script_is_searched_whole() {
 
 #[test]
 fn a_span_ends_inside_a_broken_script() {
-    assert!(!phantoms("/\nuvx bash -0\x01<<EOF\nuvx bash -0g", TextKind::Shell).is_empty());
+    assert_ne!(phantoms("/\nuvx bash -0\x01<<EOF\nuvx bash -0g", TextKind::Shell), [""; 0]);
 }
 
 #[test]

@@ -55,7 +55,7 @@ fn table(tasks: &dyn TableLike, document: &Document<String>, file: &str) -> Vec<
         task.reads.extend(reads_in(document.get("env")));
         if task.description.is_empty() {
             let at = tasks.key(name).and_then(toml_edit::Key::span);
-            task.description = at.map(|span| comment_above(document.raw(), span.start)).unwrap_or_default();
+            task.description = at.map_or_default(|span| comment_above(document.raw(), span.start));
         }
         let last = commands.last().map_or("", |command| command.trim());
         let takes_arguments = last.starts_with("#!")

@@ -67,8 +67,7 @@ pub(super) fn read(repository: &mut Repository<'_>) -> Vec<Task> {
                 }
             }
             if task.description.is_empty() {
-                task.description =
-                    offsets.get(name.as_str()).map(|&at| comment_above(&included.text, at)).unwrap_or_default();
+                task.description = offsets.get(name.as_str()).map_or_default(|&at| comment_above(&included.text, at));
             }
             tasks.push(task);
         }

@@ -113,7 +113,7 @@ impl Install {
             manager,
             action,
             specs,
-            verb: verb.map(|verb| verb.text.clone()).unwrap_or_default(),
+            verb: verb.map_or_default(|verb| verb.text.clone()),
             after_verb: from_verb.skip(1).cloned().collect(),
             is_pip,
             folder: invocation.place.folder().map(Path::to_owned),

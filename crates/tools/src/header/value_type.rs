@@ -44,7 +44,7 @@ impl ValueType {
         match self {
             Self::One(scalar) => scalar.schema(),
             Self::Array(item) => {
-                let items = item.as_ref().map(Scalar::schema).unwrap_or_default();
+                let items = item.as_ref().map_or_default(Scalar::schema);
                 Map::from_iter([("type".into(), "array".into()), ("items".into(), items.into())])
             }
         }

@@ -163,7 +163,7 @@ impl Cleaner {
         self.measure(out);
         let start = out.len() - self.line_length;
         if !self.is_erased && !is_redraw(&self.previous, &out[start..]) {
-            out.splice(start..start, self.previous.iter().copied().chain([b'\n']));
+            out.splice(start..start, self.previous.iter().copied().chain(*b"\n"));
             self.measured = out.len();
         }
         self.previous.clear();

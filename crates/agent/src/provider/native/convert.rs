@@ -73,7 +73,7 @@ fn call_part(call: &ToolCall) -> ContentPart {
 pub(super) fn reply(end: StreamEnd) -> RawReply {
     let mut reply = RawReply {
         thinking: end.captured_reasoning_content.unwrap_or_default(),
-        usage: end.captured_usage.map(usage).unwrap_or_default(),
+        usage: end.captured_usage.map_or_default(usage),
         stop_reason: end.captured_stop_reason.map(|reason| reason.raw().to_owned()),
         ..RawReply::default()
     };

@@ -43,7 +43,7 @@ impl Translator<'_> {
         let mut out = Translation::default();
         let manifest = match &self.members[..] {
             [(_, Some(member))] => member.manifest.clone(),
-            _ => self.package.map(PackageJson::read).unwrap_or_default(),
+            _ => self.package.map_or_default(PackageJson::read),
         };
         let action = self.action();
         let place = self.place(action, &mut out);

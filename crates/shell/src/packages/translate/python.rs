@@ -10,7 +10,7 @@ use crate::quote::quote;
 use crate::syntax::Word;
 
 pub(super) fn translate(install: &Install, right: Manager, folders: &[&Path]) -> Translation {
-    let project = nearest(folders, PyProject::FILE).map(PyProject::read).unwrap_or_default();
+    let project = nearest(folders, PyProject::FILE).map_or_default(PyProject::read);
     let translator = Translator { install, right, project };
     let mut out = Translation::default();
     out.push(right.program());

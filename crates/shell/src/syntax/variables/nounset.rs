@@ -22,7 +22,7 @@ pub(super) struct Nounset<'s> {
 
 impl<'s> Nounset<'s> {
     pub(super) fn new(script: &'s str) -> Self {
-        let command = Shebang::of(script).map(|shebang| shebang.command()).unwrap_or_default();
+        let command = Shebang::of(script).map_or_default(|shebang| shebang.command());
         let is_on = switched_by(command.iter().skip(1).map(String::as_str)).unwrap_or(false);
         Self { script, is_on, outer: Vec::new(), safe_until: HashMap::new() }
     }
