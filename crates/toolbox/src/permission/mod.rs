@@ -46,6 +46,8 @@ pub enum Asks {
 pub enum Permission {
     /// It is read-only, and that claim is trusted.
     Readonly,
+    /// It is trusted, and the system keeps it to the paths of its `@writes`.
+    Confined,
     /// The person answered "always" for it as it is now.
     AnsweredAlways,
     /// Settings list it under `allow`, and it is trusted.
@@ -54,6 +56,10 @@ pub enum Permission {
     Unmarked,
     /// It says `@readonly`, but is not trusted as it is now.
     UntrustedReadonly,
+    /// It says `@writes`, but is not trusted as it is now.
+    UntrustedConfined,
+    /// It is trusted, but this machine cannot keep it to what its header promises.
+    CannotBeConfined,
     /// Settings list it under `allow`, but it is not trusted as it is now.
     UntrustedAllowed,
     /// It was trusted once, but could not be read just now to see whether it has changed.
@@ -92,8 +98,13 @@ impl Permission {
     /// When the person is asked.
     pub fn asks(&self) -> Asks {
         match self {
-            Self::Readonly | Self::AnsweredAlways | Self::AllowedBySettings => Asks::Never,
-            Self::Unmarked | Self::UntrustedReadonly | Self::UntrustedAllowed | Self::Unverified => Asks::UntilAlways,
+            Self::Readonly | Self::Confined | Self::AnsweredAlways | Self::AllowedBySettings => Asks::Never,
+            Self::Unmarked
+            | Self::UntrustedReadonly
+            | Self::UntrustedConfined
+            | Self::CannotBeConfined
+            | Self::UntrustedAllowed
+            | Self::Unverified => Asks::UntilAlways,
             Self::AskedBySettings | Self::BrokenSettings | Self::Destructive(_) => Asks::EveryTime,
         }
     }
@@ -115,10 +126,13 @@ impl fmt::Display for Permission {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {
             Self::Readonly => "readonly",
+            Self::Confined => "runs unasked (confined)",
             Self::AnsweredAlways => "runs unasked (you answered \"always\")",
             Self::AllowedBySettings => "runs unasked (`allow` in settings)",
             Self::Unmarked => "asks",
             Self::UntrustedReadonly => "asks (readonly once trusted)",
+            Self::UntrustedConfined => "asks (runs unasked, confined, once trusted)",
+            Self::CannotBeConfined => "asks (it cannot be confined on this machine)",
             Self::UntrustedAllowed => "asks (allowed by settings once trusted)",
             Self::Unverified => "asks (it could not be read to compare it with what you trusted)",
             Self::AskedBySettings => "asks every time (`ask` in settings)",

@@ -84,11 +84,14 @@ impl Policy {
             return restriction;
         }
         let Ok(Approvals { is_trusted, is_always_allowed }) = approvals() else { return Permission::Unverified };
+        let writes = tool.script().is_some_and(|script| !script.header.writes.is_empty());
         match (claim == Class::Readonly, self.rules.allows(tool.name())) {
             (true, _) if is_trusted => Permission::Readonly,
+            _ if writes && is_trusted => Permission::Confined,
             (_, true) if is_trusted => Permission::AllowedBySettings,
             _ if is_always_allowed => Permission::AnsweredAlways,
             (true, _) => Permission::UntrustedReadonly,
+            _ if writes => Permission::UntrustedConfined,
             (_, true) => Permission::UntrustedAllowed,
             _ => Permission::Unmarked,
         }

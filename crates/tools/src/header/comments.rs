@@ -11,6 +11,10 @@ pub(super) enum Tag {
     Param,
     Rest,
     Readonly,
+    Writes,
+    Network,
+    Quiet,
+    Service,
     Destructive,
     Timeout,
     Env,
@@ -21,13 +25,17 @@ pub(super) enum Tag {
     Checksum,
 }
 
-pub(super) const TAGS: [(&str, Tag); 14] = [
+pub(super) const TAGS: [(&str, Tag); 18] = [
     ("description", Tag::Description),
     ("desc", Tag::Description),
     ("param", Tag::Param),
     ("arg", Tag::Param),
     ("rest", Tag::Rest),
     ("readonly", Tag::Readonly),
+    ("writes", Tag::Writes),
+    ("network", Tag::Network),
+    ("quiet", Tag::Quiet),
+    ("service", Tag::Service),
     ("destructive", Tag::Destructive),
     ("timeout", Tag::Timeout),
     ("env", Tag::Env),

@@ -7,6 +7,7 @@ mod destructive;
 mod param;
 mod parser;
 mod value_type;
+mod writes;
 
 use std::ops::Range;
 use std::time::Duration;
@@ -25,6 +26,7 @@ pub const DEFAULT_TIMEOUT: Duration = Duration::from_mins(5);
 
 /// What a script's top says about it.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a tag that takes no value")]
 pub struct Header {
     /// The `#!` line.
     pub shebang: Option<Shebang>,
@@ -36,8 +38,16 @@ pub struct Header {
     pub params: Vec<Param>,
     /// The name of the parameter that `@rest` declares, whose strings are also the script's `"$@"`.
     pub rest: Option<String>,
-    /// `@readonly`: the repository's claim, which counts only once trusted.
+    /// `@readonly`: it is confined, and writes only temporary files, caches and build output.
     pub readonly: bool,
+    /// `@writes`: it is confined, and may also write these paths.
+    pub writes: Vec<String>,
+    /// `@network`: though confined, it may reach other hosts.
+    pub network: bool,
+    /// `@quiet`: of a success, only the verdict matters.
+    pub quiet: bool,
+    /// `@service`, with the text that shows it to be ready. That is empty if the header gives none.
+    pub service: Option<String>,
     /// `@destructive`, or something that was probably meant as that.
     pub destructive: bool,
     /// What counts as `@destructive` although it is not written as that tag should be.
@@ -83,6 +93,29 @@ impl Header {
     pub fn imported_from(&self) -> Option<(&str, Option<&str>)> {
         let origin = self.imported.as_deref()?;
         Some(origin.split_once(": ").map_or((origin, None), |(file, task)| (file, Some(task))))
+    }
+
+    /// Whether it runs in a sandbox.
+    pub fn is_confined(&self) -> bool {
+        self.readonly || !self.writes.is_empty()
+    }
+
+    /// Whether it may reach other hosts. A service must itself be reached, so it has the network without the tag.
+    pub fn has_network(&self) -> bool {
+        !self.is_confined() || self.network || self.service.is_some()
+    }
+
+    /// What it may do, as the end of a sentence that starts with "It may".
+    pub fn rights(&self) -> String {
+        if !self.is_confined() {
+            return "do anything that you can".to_owned();
+        }
+        let files = match self.writes.as_slice() {
+            [] => "only temporary files, caches and ignored build folders".to_owned(),
+            paths if paths.iter().any(|path| path == ".") => "in the repository".to_owned(),
+            paths => format!("only {}, temporary files, caches and ignored build folders", paths.join(", ")),
+        };
+        format!("write {files}, {}", if self.has_network() { "and use the network" } else { "with no network" })
     }
 
     /// Whether a shell runs the script, as one does when there is no `#!` line.

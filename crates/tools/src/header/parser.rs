@@ -5,13 +5,16 @@ use std::ops::Range;
 use std::time::Duration;
 
 use super::comments::{self, Line, TAGS, Tag};
-use super::{DoubtfulTag, Fragment, Header, Param, Replaces, Variable, destructive};
+use super::{DoubtfulTag, Fragment, Header, Param, Replaces, Variable, destructive, writes};
 use crate::problem::line_at;
 use crate::text::split_bom;
 use crate::{Problem, Shebang, nearest};
 
 const MAX_HEADER_BYTES: usize = 256 * 1024;
 const LONGEST_TIMEOUT: Duration = Duration::from_hours(24 * 7);
+
+/// The tags that people put at the end of another's line.
+const SHORT_TAGS: [&str; 6] = ["@readonly", "@writes", "@network", "@quiet", "@service", "@pin"];
 
 /// Tools that version 0.1.0 imported have this comment right below the header, in place of `@imported`.
 const IMPORTED_COMMENT: &str = "# Imported from ";
@@ -108,7 +111,7 @@ impl Parser {
         let header = &mut self.parsed.header;
         match tag {
             Tag::Destructive if is_denial(value) => self.misplaced_destructive = Some(word.start..value.span().end),
-            Tag::Readonly | Tag::Pin if is_denial(value) => {
+            Tag::Readonly | Tag::Pin | Tag::Network | Tag::Quiet if is_denial(value) => {
                 let problem =
                     Problem::error(format!("`{}` takes no value", word.text), "to turn it off, remove the line");
                 self.parsed.remarks.push(problem.at(value.span()));
@@ -116,6 +119,9 @@ impl Parser {
             Tag::Readonly => header.readonly = true,
             Tag::Destructive => header.destructive = true,
             Tag::Pin => header.pinned = true,
+            Tag::Network => header.network = true,
+            Tag::Quiet => header.quiet = true,
+            Tag::Service => header.service = Some(value.text.to_owned()),
             Tag::Description => {
                 if header.description.is_empty() {
                     self.parsed.description_span = word.start..value.span().end;
@@ -131,6 +137,10 @@ impl Parser {
                 let param = Param::parse(value, &mut self.parsed.remarks);
                 self.add_param(param, value);
             }
+            Tag::Writes => match writes::parse(value) {
+                Ok(paths) => header.writes.extend(paths),
+                Err(problem) => self.parsed.blockers.push(problem),
+            },
             Tag::Rest => self.read_rest(word, value),
             Tag::Timeout => self.read_timeout(value),
             Tag::Env | Tag::Secret => self.read_variables(value, tag == Tag::Secret),
@@ -145,6 +155,10 @@ impl Parser {
             header.readonly = false;
             let message = "a tool cannot be both `@readonly` and `@destructive`, so it counts as destructive";
             self.parsed.remarks.push(Problem::error(message, "remove one of the two").at(word.span()));
+        } else if header.readonly && !header.writes.is_empty() {
+            header.readonly = false;
+            let message = "a tool cannot be both `@readonly` and `@writes`, so it counts as one that writes";
+            self.parsed.remarks.push(Problem::error(message, "remove one of the two").at(word.span()));
         }
     }
 
@@ -157,7 +171,7 @@ impl Parser {
                 word.text.starts_with('@') && (!is_prose || rest.text.is_empty() || rest.text.starts_with('@'));
             if could_be_tag && destructive::resembles_tag(word.text) {
                 self.misplaced_destructive = Some(word.span());
-            } else if could_be_tag && ["@readonly", "@pin"].iter().any(|flag| flag.eq_ignore_ascii_case(word.text)) {
+            } else if could_be_tag && SHORT_TAGS.iter().any(|flag| flag.eq_ignore_ascii_case(word.text)) {
                 let message = format!("`{}` is not at the start of its line", word.text);
                 self.parsed.remarks.push(Problem::error(message, "give it a line of its own").at(word.span()));
             }
