@@ -165,6 +165,18 @@ impl Executor {
         cancel: &CancellationToken,
     ) -> Result<Ending, LaunchError> {
         let Some(_slot) = self.slot(cancel).await else { return Ok(Ending::Cancelled) };
+        self.launch(tool, arguments, options, sink, cancel).await
+    }
+
+    /// Runs a tool without waiting for a turn. Every script starts here, whether it is a call or a service.
+    pub(crate) async fn launch(
+        &self,
+        tool: &Script,
+        arguments: Arguments,
+        options: LaunchOptions,
+        sink: &mut impl Sink,
+        cancel: &CancellationToken,
+    ) -> Result<Ending, LaunchError> {
         // The caller decided on the script as it was read. A question or a queue may have taken long since.
         if !tool.is_current() {
             return Err(LaunchError::Changed { tool: tool.name.clone() });
