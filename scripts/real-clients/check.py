@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Installs the real Claude Code, Codex, Gemini CLI and opencode, and checks toolbang in each, offline.
 
-Only the model is scripted. Needs Linux, `unshare`, `ip`, git, and Node 22 or later with npm.
+Only the model is scripted. Needs Linux, `unshare`, `ip`, git, and Node 26 or later with npm.
 """
 
 import argparse

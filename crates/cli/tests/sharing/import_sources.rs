@@ -113,16 +113,6 @@ fn deno_gets_only_values_that_it_leaves_alone() {
 }
 
 #[test]
-#[ignore = "needs Node 22.18"]
-fn a_new_typescript_tool_may_use_types_on_node() {
-    let repo = toolbang_testkit::repo!();
-    repo.run(&["new", "greet", "--lang", "typescript"]).success();
-    let typed = repo.read(".agents/tools/greet") + "const count: number = 2;\nconsole.log(count);\n";
-    repo.write_executable(".agents/tools/greet", typed);
-    assert_eq!(repo.run(&["call", "greet"]).success(), "Hello, world!\n2\n");
-}
-
-#[test]
 #[ignore = "needs Composer"]
 fn composer_gets_every_argument_as_it_is() {
     let mut repo = importing(&[("composer.json", COMPOSER)]);

@@ -110,3 +110,16 @@ fn typescript_runs_on_what_the_project_uses() {
         assert_has(&repo.read(".agents/tools/greet"), &[expected]);
     }
 }
+
+#[test]
+fn typescript_may_use_types_on_node_in_either_module_system() {
+    for module_system in ["commonjs", "module"] {
+        let repo = repo!();
+        repo.write("package.json", format!(r#"{{"type": "{module_system}"}}"#));
+        repo.run(&["new", "greet", "--lang", "typescript"]).success();
+        assert_has(&repo.read(".agents/tools/greet"), &["{ name: string }"]);
+        let outcome = repo.run(&["call", "greet"]);
+        assert_eq!(outcome.stderr, "");
+        assert_eq!(outcome.success(), "Hello, world!\n");
+    }
+}

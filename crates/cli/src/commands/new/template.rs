@@ -13,10 +13,9 @@ pub(super) enum Language {
 
 /// Node and tsx tell TypeScript by a file's extension, which a tool does not have. This loads the first file as
 /// TypeScript all the same. It has no spaces or quotes, because systems differ in how they split a `#!` line.
-/// A Node without such hooks loads the file as JavaScript, which its template also is. Linux reads only 255 bytes
-/// of the line.
+/// Linux reads only 255 bytes of the line.
 const LOAD_TYPESCRIPT: &str = "f=url.pathToFileURL(process.argv[1]);\
-    h=require(`module`).registerHooks?.({load:()=>(h.deregister(),\
+    h=require(`module`).registerHooks({load:()=>(h.deregister(),\
     {format:`module-typescript`,source:fs.readFileSync(f),shortCircuit:true})});import(f)";
 
 /// A first tool to edit. It runs where the project's own packages and programs are found.
@@ -30,7 +29,7 @@ pub(super) fn greeter(language: Language, project: &Project<'_>) -> String {
     let is_bun = language == Language::Typescript && project.runtime() == Runtime::Bun;
     let path = extend_path(language, if is_bun { &[] } else { &node_folders });
     let launcher = project.python_launcher();
-    let body = match body_language(language, project) {
+    let body = match language {
         Language::Bash if launcher.is_empty() => {
             format!("set -euo pipefail\n{path}\necho \"Hello, $OCTOMIND_PARAM_NAME!\"\n")
         }
@@ -78,7 +77,7 @@ pub(super) fn wrapper(language: Language, project: &Project<'_>, command: &Comma
          const {{ status, error }} = spawnSync(program, args, {{ env: process.env, stdio: [\"ignore\", \"inherit\", \"inherit\"] }});\n\
          if (error) console.error(error.message);\nprocess.exit(status ?? 1);\n"
     );
-    let body = match body_language(language, project) {
+    let body = match language {
         Language::Bash => {
             let line = command.line();
             let exemption = if line.contains(['$', '`']) { "# shellcheck disable=SC2016\n" } else { "" };
@@ -96,12 +95,6 @@ pub(super) fn wrapper(language: Language, project: &Project<'_>, command: &Comma
         }
     };
     script(language, project, &[], &command.tags, &body)
-}
-
-/// Node's own template is also TypeScript, and runs in either module system where Node cannot load it as such.
-fn body_language(language: Language, project: &Project<'_>) -> Language {
-    let is_on_node = language == Language::Typescript && matches!(project.runtime(), Runtime::Node | Runtime::Tsx);
-    if is_on_node { Language::Node } else { language }
 }
 
 /// The line that puts these folders first on the PATH, or nothing if there are none.
@@ -135,8 +128,8 @@ fn script(language: Language, project: &Project<'_>, launcher: &[&str], tags: &[
         (Language::Python, _) if launcher.is_empty() => &["python3"],
         (Language::Python, _) => &["python"],
         (Language::Node, _) => &["node"],
-        (Language::Typescript, Runtime::Node) => &["node", "--no-warnings", "-e", LOAD_TYPESCRIPT, "--"],
-        (Language::Typescript, Runtime::Tsx) => &["node", "--no-warnings", "--import=tsx", "-e", LOAD_TYPESCRIPT, "--"],
+        (Language::Typescript, Runtime::Node) => &["node", "-e", LOAD_TYPESCRIPT, "--"],
+        (Language::Typescript, Runtime::Tsx) => &["node", "--import=tsx", "-e", LOAD_TYPESCRIPT, "--"],
         (Language::Typescript, Runtime::Bun) => &["bun"],
         (Language::Typescript, Runtime::Deno) => &["deno", "run", "--quiet", "--allow-all", "--ext=ts"],
     };
@@ -144,6 +137,5 @@ fn script(language: Language, project: &Project<'_>, launcher: &[&str], tags: &[
     let split = if words.len() > 1 { "-S " } else { "" };
     let comment = if matches!(language, Language::Bash | Language::Python) { "#" } else { "//" };
     let header = tags.iter().fold(String::new(), |header, tag| header + comment + " " + tag + "\n");
-    let note = if words.contains(&LOAD_TYPESCRIPT) { "// Type annotations need Node 22.18 or later.\n" } else { "" };
-    format!("#!/usr/bin/env {split}{}\n{header}\n{note}{body}", words.join(" "))
+    format!("#!/usr/bin/env {split}{}\n{header}\n{body}", words.join(" "))
 }
