@@ -9,7 +9,7 @@ mod terminal;
 use std::process::ExitCode;
 
 use clap::Parser;
-use toolbang_tools::Environment;
+use toolbang_tools::{Environment, confinement};
 
 use crate::flags::Flags;
 
@@ -17,6 +17,10 @@ use crate::flags::Flags;
 const REFUSED: u8 = 2;
 
 fn main() -> ExitCode {
+    let mut arguments = std::env::args_os().skip(1);
+    if arguments.next().is_some_and(|first| first == confinement::ENTRY) {
+        return confinement::enter(&arguments.next().unwrap_or_default());
+    }
     let environment = Environment::current();
     logging::start(&environment);
     let outcome = if commands::completions::is_requested(&environment) {

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 use toolbang_search::Index;
+use toolbang_tools::confinement::Obstacle;
 use toolbang_tools::{Diagnostic, Origin, Scripts};
 
 use crate::builtin::{self, RUNNERS, SEARCH};
@@ -153,6 +154,15 @@ impl Catalog {
         let missing_taps = self.scripts.missing_taps.iter().map(ToString::to_string);
         let faults = self.faults.iter().map(|fault| format!("Settings not used: {fault}"));
         missing_taps.chain(self.policy.notices()).chain(faults).chain(untrusted).collect()
+    }
+
+    /// Why the tools that ask to be confined cannot be, if there are such. This may start a sandbox to find out.
+    pub fn obstacle(&self) -> Option<&Obstacle> {
+        self.scripts
+            .tools
+            .iter()
+            .any(|script| script.header.is_confined())
+            .then(|| self.policy.confinement.obstacle())?
     }
 
     /// Whether making it again from these `scripts` and this `policy` would give the same.

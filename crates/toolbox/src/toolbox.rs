@@ -189,7 +189,7 @@ impl Toolbox {
         if let Some(current) = latest.as_ref().filter(|latest| latest.taps == taps && latest.policy.is_current()) {
             return current.clone();
         }
-        let policy = Arc::new(Policy::load(&self.workspace, &taps));
+        let policy = Arc::new(Policy::load(&self.workspace, &taps, self.executor.confinement().clone()));
         let (declarations, server_faults) = Declaration::all(&self.workspace, &policy);
         let servers = declarations.into_iter().map(|declaration| {
             if declaration.trusted {

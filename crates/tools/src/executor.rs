@@ -10,6 +10,7 @@ use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::{Instant, MissedTickBehavior, interval_at};
 use tokio_util::sync::CancellationToken;
 
+use crate::confinement::Confinement;
 use crate::header::PARAM_PREFIX;
 use crate::output::Capture;
 use crate::process::{self, Command, Ending, Job, RunError, Sink, Spawner, Stream, Variable};
@@ -50,6 +51,7 @@ pub struct Observer<'a> {
 #[derive(Debug)]
 pub struct Executor {
     workspace: Arc<Workspace>,
+    confinement: Arc<Confinement>,
     log_folder: PathBuf,
     withheld: Vec<String>,
     dropped: &'static [&'static str],
@@ -72,6 +74,7 @@ impl Executor {
     pub fn new(workspace: Arc<Workspace>, withheld: Vec<String>, dropped: &'static [&'static str]) -> Self {
         let known_secrets = KnownSecrets { declared: withheld.iter().cloned().collect(), ..KnownSecrets::default() };
         Self {
+            confinement: Arc::new(Confinement::new(workspace.clone())),
             log_folder: workspace.dirs.data.join("logs"),
             workspace,
             withheld,
@@ -80,6 +83,11 @@ impl Executor {
             known_secrets: Mutex::new(known_secrets),
             slots: Semaphore::new(MAX_CONCURRENT_CALLS as usize),
         }
+    }
+
+    /// What makes the sandboxes.
+    pub fn confinement(&self) -> &Arc<Confinement> {
+        &self.confinement
     }
 
     /// Where output too long for a reply is kept.
@@ -186,7 +194,13 @@ impl Executor {
         let claimed =
             self.withheld.iter().filter(|&name| tool.header.variables.iter().any(|known| known.name == *name));
         job.command.variables.extend(claimed.filter_map(|name| Variable::new(name, environment.get(name)?)));
-        process::run(job, self.spawner(), sink, cancel).await.map_err(|error| match error {
+        let ended = if tool.header.is_confined() {
+            Box::pin(self.confinement.run(tool, job, self.spawner(), sink, cancel)).await
+        } else {
+            process::run(job, self.spawner(), sink, cancel).await
+        };
+        ended.map_err(|error| match error {
+            RunError::Sandbox(cause) => LaunchError::Sandbox { tool: tool.name.clone(), cause },
             RunError::Start(cause) => launch::diagnose(tool, cause, environment),
             RunError::Output(cause) => LaunchError::Output(cause),
         })

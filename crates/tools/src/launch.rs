@@ -44,6 +44,11 @@ pub enum LaunchError {
     Unrunnable(Box<Diagnostic>),
     #[error("cannot start {path}: {cause}. Run `toolbang check`.")]
     Start { path: PathBuf, cause: io::Error },
+    #[error(
+        "`{tool}` did not run, as its sandbox could not be made: {cause}. Call it again; if this stays, ask the user to \
+         run `toolbang doctor`."
+    )]
+    Sandbox { tool: String, cause: io::Error },
     #[error("cannot pass on the tool's output: {0}")]
     Output(io::Error),
 }
@@ -154,7 +159,9 @@ fn rest_words(tool: &Script, arguments: &Arguments) -> Result<Vec<OsString>, Lau
 
 fn argv(tool: &Script, environment: &Environment) -> Result<Vec<OsString>, LaunchError> {
     let header = &tool.header;
-    if let Some(problem) = saving_problem(header) {
+    // Inside a sandbox, a failed start could no longer be explained.
+    let missing_interpreter = || header.is_confined().then(|| interpreter_problem(header, tool.root(), environment))?;
+    if let Some(problem) = saving_problem(header).or_else(missing_interpreter) {
         return Err(unrunnable(tool, problem));
     }
     let mut argv = match &header.shebang {

@@ -9,6 +9,7 @@
 mod agents_folder;
 mod arguments;
 pub mod atomic;
+pub mod confinement;
 mod digest;
 mod environment;
 mod executor;

@@ -27,11 +27,12 @@ pub(crate) struct Args {
 pub(crate) fn run(args: &Args, workspace: &Arc<Workspace>) -> anyhow::Result<ExitCode> {
     let toolbox = Toolbox::new(workspace.clone());
     let catalog = toolbox.catalog();
-    let (catalog, notices) = if catalog.declarations().any(|server| server.trusted) {
+    let (catalog, mut notices) = if catalog.declarations().any(|server| server.trusted) {
         runtime::block_on(ask_servers(&toolbox))?
     } else {
         (catalog.clone(), catalog.notices())
     };
+    notices.extend(catalog.obstacle().map(|it| format!("{}. To mend that, {}.", it.consequence(), it.fix())));
     let skills = toolbox.skills(&catalog);
     let mut skipped = catalog.scripts.skipped.clone();
     skipped.extend(toolbang_check::uncommitted_modes(workspace, &catalog.scripts));

@@ -117,6 +117,7 @@ impl Doctor<'_> {
                 findings.push(Finding::error(format!("`{}` cannot run: {message}", tool.name), fix));
             }
         }
+        findings.extend(self.catalog.obstacle().map(|it| Finding::warning(it.consequence(), it.fix())));
         findings.extend(policy.trust_error.iter().map(|error| Finding::error(error.to_string(), "correct the file")));
         let guard_fault = GuardSettings::load(&policy.settings).err();
         let faults = policy.faults.iter().chain(&self.catalog.faults).chain(guard_fault.as_deref());

@@ -4,6 +4,7 @@ use std::io;
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
+use toolbang_tools::confinement::Obstacle;
 use toolbang_tools::output::{Masking, Passthrough, printable};
 use toolbang_tools::process::{Ending, Sink, Stream, Variable};
 use toolbang_tools::{Arguments, CancellationToken, LaunchError, LaunchOptions, Observer, Reply, Secrets};
@@ -31,6 +32,8 @@ pub struct Streamed {
     pub ending: Ending,
     /// What became of the secrets in its output.
     pub masking: Masking,
+    /// Why it was not confined as its header asks, if it was not.
+    pub obstacle: Option<Obstacle>,
 }
 
 impl Toolbox {
@@ -55,6 +58,7 @@ impl Toolbox {
         cancel: &CancellationToken,
     ) -> Result<Streamed, LaunchError> {
         let name = call.name().to_owned();
+        let is_confined = matches!(&call.work, Work::Script(script, _) if script.header.is_confined());
         self.record(&CallRecord::started(&name));
         if let Work::Script(script, _) = &call.work {
             self.executor.declare_secrets(script.secret_names());
@@ -71,13 +75,14 @@ impl Toolbox {
                 written.unwrap_or(Ok(Ending::Cancelled)).map_err(LaunchError::Output)
             }
         };
+        let obstacle = self.executor.confinement().known_obstacle().filter(|_| is_confined).cloned();
         let Some(masking) = cancel.run_until_cancelled(output.finish()).await else {
-            return Ok(Streamed { ending: Ending::Cancelled, masking: Masking::Unchanged });
+            return Ok(Streamed { ending: Ending::Cancelled, masking: Masking::Unchanged, obstacle });
         };
         if !matches!(ended, Ok(Ending::Exited(0))) {
             self.record(&CallRecord::ended_badly(&name));
         }
-        Ok(Streamed { ending: ended?, masking: masking.map_err(LaunchError::Output)? })
+        Ok(Streamed { ending: ended?, masking: masking.map_err(LaunchError::Output)?, obstacle })
     }
 
     pub(super) fn record(&self, record: &CallRecord) {

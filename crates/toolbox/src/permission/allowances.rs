@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use toolbang_tools::Scripts;
 
-use super::{Asks, Permission};
+use super::{Asks, Class, Permission};
 use crate::{Catalog, RESERVED_NAMES, Tool, Toolbox};
 
 /// Carries the allowances into the agent's shell, so that a `toolbang call` there gets no further than a direct call.
@@ -44,8 +44,9 @@ impl Allowances {
     /// Whether a model may call `tool` without a question.
     pub fn cover(&self, tool: &Tool, permission: &Permission) -> bool {
         let was_there = |script| self.scripts_at_start.as_ref().is_some_and(|scripts| scripts.tools.contains(script));
-        self.cover_name(tool.name(), permission)
-            || (*permission == Permission::UntrustedReadonly && tool.script().is_some_and(was_there))
+        let is_readonly_script = matches!(permission, Permission::UntrustedReadonly | Permission::CannotBeConfined)
+            && tool.claim() == Class::Readonly;
+        self.cover_name(tool.name(), permission) || (is_readonly_script && tool.script().is_some_and(was_there))
     }
 
     /// The same for a built-in tool.

@@ -4,6 +4,7 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use toolbang_tools::confinement::Confinement;
 use toolbang_tools::{AgentsFolder, Diagnostic, Stamp, Workspace};
 
 use super::rules::Rules;
@@ -16,6 +17,8 @@ use crate::settings::Settings;
 #[derive(Debug)]
 pub struct Policy {
     workspace: Arc<Workspace>,
+    /// What keeps tools to their headers.
+    pub confinement: Arc<Confinement>,
     /// What the user has vouched for.
     pub trust: TrustStore,
     /// The settings files.
@@ -31,7 +34,7 @@ pub struct Policy {
 
 impl Policy {
     /// Reads trust, and the settings of the project, the user and the `taps`.
-    pub(crate) fn load(workspace: &Arc<Workspace>, taps: &[Arc<AgentsFolder>]) -> Self {
+    pub(crate) fn load(workspace: &Arc<Workspace>, taps: &[Arc<AgentsFolder>], confinement: Arc<Confinement>) -> Self {
         // The stamps come first, so that an edit made while we read is noticed next time.
         let stamped = |path: PathBuf| (path.clone(), Stamp::of(&path));
         let sources = Settings::paths(workspace, taps).chain([TrustStore::path(workspace)]).map(stamped).collect();
@@ -42,7 +45,7 @@ impl Policy {
         let settings = Settings::load(workspace, &trust, taps);
         let (rules, mut faults) = Rules::merge(&settings);
         faults.extend(settings.broken.iter().map(|broken| broken.fault.clone()));
-        Self { workspace: workspace.clone(), trust, settings, trust_error, faults, rules, sources }
+        Self { workspace: workspace.clone(), confinement, trust, settings, trust_error, faults, rules, sources }
     }
 
     /// Whether loading again would give the same. After a read error it may not, though no file has changed.
@@ -84,14 +87,17 @@ impl Policy {
             return restriction;
         }
         let Ok(Approvals { is_trusted, is_always_allowed }) = approvals() else { return Permission::Unverified };
-        let writes = tool.script().is_some_and(|script| !script.header.writes.is_empty());
+        let is_confined = tool.script().is_some_and(|script| script.header.is_confined());
+        // The first look for an obstacle starts a sandbox, so it too waits until it matters.
+        let keeps_its_word = is_trusted && (!is_confined || self.confinement.obstacle().is_none());
         match (claim == Class::Readonly, self.rules.allows(tool.name())) {
-            (true, _) if is_trusted => Permission::Readonly,
-            _ if writes && is_trusted => Permission::Confined,
+            (true, _) if keeps_its_word => Permission::Readonly,
+            _ if is_confined && keeps_its_word => Permission::Confined,
             (_, true) if is_trusted => Permission::AllowedBySettings,
             _ if is_always_allowed => Permission::AnsweredAlways,
+            _ if is_confined && is_trusted => Permission::CannotBeConfined,
             (true, _) => Permission::UntrustedReadonly,
-            _ if writes => Permission::UntrustedConfined,
+            _ if is_confined => Permission::UntrustedConfined,
             (_, true) => Permission::UntrustedAllowed,
             _ => Permission::Unmarked,
         }

@@ -26,13 +26,17 @@ pub(super) struct Child {
 impl Child {
     /// Starts the job, and returns it with its stdout and stderr.
     pub(super) async fn start(job: Job, spawner: &Spawner) -> io::Result<(Self, [Receiver; 2])> {
-        let Job { command, stdin: input, timeout, merges_stderr } = job;
-        let whole_input = (input.len() <= SURE_PIPE_CAPACITY).then_some(input.as_slice());
-        let Started { group, stdin, outputs } = spawner.start(&command, whole_input, merges_stderr).await?;
+        let whole_input = (job.stdin.len() <= SURE_PIPE_CAPACITY).then_some(job.stdin.as_slice());
+        Ok(Self::adopt(spawner.start(&job.command, whole_input, job.merges_stderr).await?, job))
+    }
+
+    /// The same for a job whose process has started.
+    pub(super) fn adopt(Started { group, stdin, outputs }: Started, job: Job) -> (Self, [Receiver; 2]) {
+        let Job { stdin: input, timeout, .. } = job;
         // Its outcome does not matter: a script need not read its input.
         let feeder =
             stdin.map(|mut stdin| AbortOnDropHandle::new(tokio::spawn(async move { stdin.write_all(&input).await })));
-        Ok((Self { group, started: Instant::now(), timeout, _feeder: feeder }, outputs))
+        (Self { group, started: Instant::now(), timeout, _feeder: feeder }, outputs)
     }
 
     /// Waits for the exit, or ends the group when the time is up or `stop` fires.

@@ -12,6 +12,7 @@ mod spawner;
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "portable.rs")]
 mod system;
+mod waiting;
 
 use std::pin::pin;
 use std::time::Duration;
@@ -25,9 +26,10 @@ pub use self::command::{Command, Variable};
 pub use self::daemon::Daemon;
 pub use self::signals::Signals;
 pub use self::spawner::Spawner;
+pub(crate) use self::waiting::{READY, Waiting, complaint};
 
 /// How long output may still arrive after the exit, as from a filter that the script logs through.
-const DRAIN: Duration = Duration::from_secs(2);
+pub(crate) const DRAIN: Duration = Duration::from_secs(2);
 
 /// A program that closes its output within this time has usually exited too, and its exit needs no watch of its own.
 const UNWATCHED: Duration = Duration::from_millis(10);
@@ -116,6 +118,9 @@ pub enum RunError {
     /// It could not be started.
     #[error("{0}")]
     Start(io::Error),
+    /// Its sandbox could not be made.
+    #[error("{0}")]
+    Sandbox(io::Error),
     /// Its output could not be passed on, so it was stopped.
     #[error("{0}")]
     Output(io::Error),
@@ -130,7 +135,14 @@ pub async fn run(
     sink: &mut impl Sink,
     cancel: &CancellationToken,
 ) -> Result<Ending, RunError> {
-    let (child, outputs) = Child::start(job, spawner).await.map_err(RunError::Start)?;
+    see_through(Child::start(job, spawner).await.map_err(RunError::Start)?, sink, cancel).await
+}
+
+async fn see_through(
+    (child, outputs): (Child, [Receiver; 2]),
+    sink: &mut impl Sink,
+    cancel: &CancellationToken,
+) -> Result<Ending, RunError> {
     let (ending, is_output_whole) = relay_until_exit(child, outputs, sink, cancel).await.map_err(RunError::Output)?;
     if !is_output_whole && matches!(ending, Ending::Exited(_)) {
         // If nobody reads stderr any more, there is nobody to tell.

@@ -138,7 +138,10 @@ fn ask(question: Question, toolbox: &Toolbox) -> anyhow::Result<Permit> {
 async fn stream(permit: Permit, toolbox: &Toolbox, options: StreamOptions) -> anyhow::Result<u8> {
     // Until here, a signal ends us at once, which is right because nothing has started.
     let (stop, signal) = runtime::stop_on_signal()?;
-    let Streamed { ending, masking } = toolbox.stream(permit, options, &mut StandardStreams, &stop).await?;
+    let Streamed { ending, masking, obstacle } = toolbox.stream(permit, options, &mut StandardStreams, &stop).await?;
+    if let Some(obstacle) = obstacle {
+        terminal::note(format_args!("the tool was not fully confined, as {obstacle}; see `toolbang doctor`"));
+    }
     match &masking {
         Masking::Unchanged => {}
         Masking::Masked => {

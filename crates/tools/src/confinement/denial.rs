@@ -1,0 +1,108 @@
+//! Notices in a confined tool's output that the sandbox refused something, and says what would help.
+
+use std::io;
+
+use aho_corasick::{AhoCorasick, MatchKind};
+
+use crate::Script;
+use crate::process::{Sink, Stream};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Denial {
+    File,
+    Network,
+    Socket,
+}
+
+/// How the system and common libraries word each. Most lack their first letter, which comes in either case.
+const SIGNS: [(Denial, &str); 3] = [
+    (
+        Denial::File,
+        "ead-only file system|EROFS|ermission denied|EACCES|peration not permitted|EPERM|evice or resource busy|EBUSY",
+    ),
+    (
+        Denial::Network,
+        "etwork is unreachable|ENETUNREACH|EAI_AGAIN|ENOTFOUND|name resolution|ould not resolve|n't resolve host|\
+         ame or service not known|nodename nor servname|dns error|no such host|dial tcp|UnknownHost|fetch failed|\
+         onnection refused|ECONNREFUSED|ailed to connect|ailed to download|ailed to fetch|nable to resolve",
+    ),
+    (Denial::Socket, ".sock|.s.PGSQL|Docker daemon|connect to bus|connecting to agent"),
+];
+
+/// A sign that two reads cut in half is found in this many bytes on each side.
+const SEAM: usize = 32;
+
+/// Passes output on, and remembers which denials it told of.
+pub(super) struct Watch<'a, S> {
+    sink: &'a mut S,
+    /// Made on the first output, so that it does not delay the tool's start.
+    signs: Option<AhoCorasick>,
+    seen: Vec<Denial>,
+    tail: Vec<u8>,
+}
+
+impl<'a, S: Sink> Watch<'a, S> {
+    pub(super) fn new(sink: &'a mut S) -> Self {
+        Self { sink, signs: None, seen: Vec::new(), tail: Vec::new() }
+    }
+
+    /// What to tell the caller of a `tool` that has failed, if that may be the sandbox's doing.
+    pub(super) fn advice(&self, tool: &Script) -> Option<String> {
+        let header = &tool.header;
+        // `curl --silent` and its like fail without a word.
+        let suspect = |denial| self.seen.contains(&denial) || (self.tail.is_empty() && denial == Denial::Network);
+        let mut advice = Vec::new();
+        if suspect(Denial::Socket) {
+            advice
+                .push("No tag opens a daemon's socket: a tool that needs one goes without `@readonly` and `@writes`.");
+        } else if suspect(Denial::File) {
+            advice.push(if header.writes.iter().any(|path| path == ".") {
+                "No tag opens `.git`, `.env`, agents' files or other folders: use $TMPDIR, or ask the user to remove \
+                 `@writes`."
+            } else {
+                "If it must write more, its header needs `@writes PATH`, or `@writes .` for the whole repository."
+            });
+        }
+        if suspect(Denial::Network) && !header.has_network() {
+            advice.push(
+                "Fetch any missing dependencies from your own shell, then call it again. If it must reach a host or a \
+                 running server, its header needs `@network`.",
+            );
+        }
+        (!advice.is_empty())
+            .then(|| format!("`{}` is confined: it may {}. {}", tool.name, header.rights(), advice.join(" ")))
+    }
+
+    fn scan(&mut self, bytes: &[u8]) {
+        let signs = || SIGNS.iter().flat_map(|&(denial, signs)| signs.split('|').map(move |sign| (denial, sign)));
+        if self.signs.is_none() {
+            let patterns = signs().map(|(_, sign)| sign);
+            self.signs = AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(patterns).ok();
+        }
+        self.tail.extend(&bytes[..bytes.len().min(SEAM)]);
+        for text in [&self.tail, bytes] {
+            for found in self.signs.iter().flat_map(|signs| signs.find_iter(text)) {
+                let denial = signs().nth(found.pattern().as_usize()).map(|(denial, _)| denial);
+                let is_new = |denial: &Denial| !self.seen.contains(denial);
+                self.seen.extend(denial.filter(is_new));
+            }
+        }
+        let recent = if bytes.len() > SEAM { bytes } else { &self.tail };
+        self.tail = recent[recent.len().saturating_sub(SEAM)..].to_vec();
+    }
+
+    /// Adds a line of our own to the tool's stderr.
+    pub(super) async fn tell(&mut self, message: &str) {
+        let start = if self.tail.last().is_some_and(|&last| last != b'\n') { "\n" } else { "" };
+        let line = format!("{start}[toolbang: {}]\n", crate::output::printable(message));
+        // If nobody reads stderr any more, there is nobody to tell.
+        let _ = self.write(Stream::Stderr, line.as_bytes()).await;
+    }
+}
+
+impl<S: Sink> Sink for Watch<'_, S> {
+    fn write(&mut self, stream: Stream, bytes: &[u8]) -> impl Future<Output = io::Result<()>> + Send {
+        self.scan(bytes);
+        self.sink.write(stream, bytes)
+    }
+}
