@@ -11,13 +11,14 @@ const TOOLS: [&str; 3] = ["look", "build", "deploy"];
 fn three_classes() -> Repo {
     let repo = repo!();
     for (name, tags) in TOOLS.into_iter().zip([&["@readonly"][..], &[], &["@destructive"]]) {
-        repo.tool(name, tags, &format!("touch {name}.ran"));
+        repo.tool(name, tags, &format!("touch out/{name}.ran"));
     }
+    repo.write("out/.gitignore", "*\n");
     repo
 }
 
 fn ran(repo: &Repo) -> Vec<&'static str> {
-    TOOLS.into_iter().filter(|name| repo.has(format!("{name}.ran"))).collect()
+    TOOLS.into_iter().filter(|name| repo.has(format!("out/{name}.ran"))).collect()
 }
 
 fn shell(command: &str) -> Step {
@@ -50,7 +51,7 @@ fn allow_covers_the_same_tools_however_they_are_called() {
 fn a_trusted_readonly_tool_needs_no_flag() {
     let mut repo = three_classes();
     repo.run(&["trust", "look"]).success();
-    let told = told(&mut repo, &[], [call("look", json!({})), shell("touch build.ran")]);
+    let told = told(&mut repo, &[], [call("look", json!({})), shell("touch out/build.ran")]);
     assert_eq!(ran(&repo), ["look"]);
     assert_has(&told[1], &["--allow shell"]);
 }

@@ -116,7 +116,7 @@ fn an_edited_copy_never_runs_on_the_trust_of_the_main_checkout() {
     assert_eq!(client.tool("where")["annotations"]["readOnlyHint"], true);
     assert_eq!(hook(&repo, "before", "where", &worktree).0, "allow");
 
-    write_tool(&repo, &worktree, "where", "@readonly", "touch ran");
+    write_tool(&repo, &worktree, "where", "@writes .", "touch ran");
     assert_has(&send(&mut client, "where", &claude("before")).failure(), &["let through as trusted"]);
     assert_eq!(hook(&repo, "after", "where", &worktree).0, "pass");
     assert_has(&send(&mut client, "where", &claude("after")).failure(), &["listed as read-only"]);
