@@ -11,6 +11,7 @@ use toolbang_tools::{Diagnostic, Origin, Scripts};
 use crate::builtin::{self, RUNNERS, SEARCH};
 use crate::servers::{Listing, Server};
 use crate::tool::define;
+use crate::trust::HelperSnapshot;
 use crate::{Class, Declaration, Definition, Permission, Policy, ServerState, Tool};
 
 /// Models choose badly among more tools than this.
@@ -56,6 +57,8 @@ pub struct Catalog {
     pinned: Vec<String>,
     /// Whether some script could not be read to check its trust, which may pass without any file changing.
     has_unverified: bool,
+    /// The helper files that the permissions rest on.
+    helpers: HelperSnapshot,
 }
 
 impl Catalog {
@@ -68,7 +71,8 @@ impl Catalog {
         let servers: Vec<_> = servers.iter().map(|server| (server.clone(), server.tools())).collect();
         let of_servers = servers.iter().flat_map(|(_, listing)| listing.iter().flat_map(|tools| tools.iter()));
         let all = scripts.tools.iter().cloned().map(Tool::Script).chain(of_servers.cloned().map(Tool::Server));
-        let mut tools: Vec<_> = all.map(|tool| (tool.clone(), policy.permission(&tool))).collect();
+        let helpers = policy.helpers();
+        let mut tools: Vec<_> = all.map(|tool| (tool.clone(), policy.permission_with(&tool, &helpers))).collect();
         // The sort is stable, so a script wins over a server's tool of the same name.
         tools.sort_by(|a, b| a.0.name().cmp(b.0.name()));
         tools.dedup_by(|a, b| a.0.name() == b.0.name());
@@ -80,7 +84,18 @@ impl Catalog {
             .unwrap_or_default();
         let search_above = sections.iter().find_map(|section| section.value.above).unwrap_or(SEARCH_ABOVE);
         let pinned = sections.into_iter().flat_map(|section| section.value.pin).collect();
-        Self { scripts, policy, tools, faults, servers, index: OnceLock::new(), search_above, pinned, has_unverified }
+        Self {
+            scripts,
+            policy,
+            tools,
+            faults,
+            servers,
+            index: OnceLock::new(),
+            search_above,
+            pinned,
+            has_unverified,
+            helpers,
+        }
     }
 
     /// Whether the catalog is large enough to be behind search.
@@ -171,6 +186,7 @@ impl Catalog {
         Arc::ptr_eq(&self.scripts, scripts)
             && Arc::ptr_eq(&self.policy, policy)
             && !self.has_unverified
+            && self.helpers.is_current()
             && self.servers.iter().all(|(server, listed)| address(&server.tools()) == address(listed))
     }
 }

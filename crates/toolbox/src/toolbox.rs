@@ -16,7 +16,7 @@ use crate::{Catalog, Declaration, Journal, Policy, RESERVED_NAMES};
 /// Every tool of a workspace, and the way to call it.
 pub struct Toolbox {
     pub(crate) workspace: Arc<Workspace>,
-    pub(crate) script_folders: ScriptFolders,
+    pub(crate) script_folders: Arc<ScriptFolders>,
     /// This is not handed out, so that nothing outside this crate can start a process without a permit.
     pub(crate) executor: Arc<Executor>,
     pub(crate) latest_index: Mutex<Option<Arc<Index>>>,
@@ -55,7 +55,7 @@ impl Toolbox {
 
     fn with(workspace: Arc<Workspace>, executor: Arc<Executor>, start: Option<Arc<Self>>) -> Self {
         Self {
-            script_folders: ScriptFolders::new(workspace.clone(), &RESERVED_NAMES),
+            script_folders: Arc::new(ScriptFolders::new(workspace.clone(), &RESERVED_NAMES)),
             executor,
             start,
             workspace,
@@ -69,7 +69,7 @@ impl Toolbox {
     /// For a process that will ask for the catalog again and again: large folders are watched, not scanned.
     #[must_use]
     pub fn watching(mut self) -> Self {
-        self.script_folders = self.script_folders.watching();
+        self.script_folders = Arc::new(ScriptFolders::new(self.workspace.clone(), &RESERVED_NAMES).watching());
         self
     }
 
@@ -189,7 +189,8 @@ impl Toolbox {
         if let Some(current) = latest.as_ref().filter(|latest| latest.taps == taps && latest.policy.is_current()) {
             return current.clone();
         }
-        let policy = Arc::new(Policy::load(&self.workspace, &taps, self.executor.confinement().clone()));
+        let (script_folders, confinement) = (self.script_folders.clone(), self.executor.confinement().clone());
+        let policy = Arc::new(Policy::load(&self.workspace, &taps, script_folders, confinement));
         let (declarations, server_faults) = Declaration::all(&self.workspace, &policy);
         let servers = declarations.into_iter().map(|declaration| {
             if declaration.trusted {

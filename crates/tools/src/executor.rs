@@ -186,7 +186,7 @@ impl Executor {
         cancel: &CancellationToken,
     ) -> Result<Ending, LaunchError> {
         // The caller decided on the script as it was read. A question or a queue may have taken long since.
-        if !tool.is_current() {
+        if !tool.may_start() {
             return Err(LaunchError::Changed { tool: tool.name.clone() });
         }
         let environment = &self.workspace.environment;

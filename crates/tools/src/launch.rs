@@ -38,7 +38,7 @@ pub enum LaunchError {
         "`{tool}` did not run: a word of `{param}` holds a NUL, or they are too long for a command line. Pass fewer."
     )]
     WordsDoNotFit { tool: String, param: String },
-    #[error("`{tool}` did not run, as its script has just changed. Call it again.")]
+    #[error("`{tool}` did not run, as its script or a helper file has just changed. Call it again.")]
     Changed { tool: String },
     #[error(transparent)]
     Unrunnable(Box<Diagnostic>),

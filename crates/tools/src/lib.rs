@@ -44,7 +44,7 @@ pub use name::{is_name_character, name_problem};
 pub use output::Reply;
 pub use problem::{Diagnostic, Problem, Severity};
 pub use script::Script;
-pub use scripts::{ScriptFolders, Scripts};
+pub use scripts::{Helper, Helpers, ScriptFolders, Scripts};
 pub use secrets::{Secrets, masks_in};
 pub use shebang::{Shebang, is_shell};
 pub use stamp::Stamp;

@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
-use std::{fs, io};
+use std::{fmt, fs, io};
 
 use crate::header::DEFAULT_TIMEOUT;
 use crate::{AgentsFolder, Header, Stamp};
 
 /// An executable file with a valid header, as it was when it was read.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Script {
     /// Its file name, which is the tool's name.
     pub name: String,
@@ -20,6 +20,7 @@ pub struct Script {
     /// What it says of itself.
     pub header: Header,
     pub(crate) stamp: Stamp,
+    pub(crate) condition: Condition,
 }
 
 impl Script {
@@ -48,9 +49,36 @@ impl Script {
         Stamp::of(&self.path) == Some(self.stamp)
     }
 
+    /// The same script, to be started only if `holds` says so at that moment.
+    #[must_use]
+    pub fn on_condition(&self, holds: impl Fn() -> bool + Send + Sync + 'static) -> Self {
+        Self { condition: Condition(Some(Arc::new(holds))), ..self.clone() }
+    }
+
+    /// Whether what was decided about it still stands.
+    pub(crate) fn may_start(&self) -> bool {
+        self.is_current() && self.condition.0.as_ref().is_none_or(|holds| holds())
+    }
+
     /// The whole file. It is an error if that has changed, so that content and header always belong together.
     pub fn content(&self) -> io::Result<Vec<u8>> {
         let content = fs::read(&self.path)?;
         if self.is_current() { Ok(content) } else { Err(io::Error::other("it has just changed")) }
+    }
+}
+
+/// What must hold when a script starts. It belongs to one call, so it makes no difference between two scripts.
+#[derive(Clone, Default)]
+pub(crate) struct Condition(Option<Arc<dyn Fn() -> bool + Send + Sync>>);
+
+impl PartialEq for Condition {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl fmt::Debug for Condition {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Condition").finish_non_exhaustive()
     }
 }

@@ -11,7 +11,7 @@ use toolbang_clients::{Change, Client, ConfigFile, Install, Planned, Setup, igno
 use toolbang_toolbox::{Catalog, Toolbox};
 use toolbang_tools::{Workspace, atomic};
 
-use super::{import, tap};
+use super::{import, tap, trust};
 use crate::terminal::{self, BOLD, DIM, printable};
 
 /// It has no project file, so its entry is printed.
@@ -95,6 +95,11 @@ pub(crate) fn run(args: &Args, workspace: &Arc<Workspace>) -> anyhow::Result<Exi
                 path.display()
             ));
         }
+        // The scripts that `trust` shows would push the next steps off the screen, so at a terminal those follow it.
+        if terminal::is_interactive() {
+            terminal::print(std::mem::take(&mut text))?;
+            trust::offer(&toolbox, true)?;
+        }
         text += &next_steps(&clients, &plan, !ignored.is_empty())?;
         if wants_desktop {
             text += &desktop_entry(workspace)?;
@@ -104,6 +109,9 @@ pub(crate) fn run(args: &Args, workspace: &Arc<Workspace>) -> anyhow::Result<Exi
         }
     }
     terminal::print(text)?;
+    if is_setting_up && !terminal::is_interactive() {
+        trust::offer(&toolbox, false)?;
+    }
     Ok(if plan.iter().all(|planned| planned.change.is_ok()) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
@@ -160,7 +168,7 @@ fn next_steps(clients: &[Client], plan: &[Planned], some_are_ignored: bool) -> R
         let which = if some_are_ignored { "the files that git does not ignore" } else { "these files" };
         text = format!(
             "\n{BOLD}Commit {which}. Then, once on each machine:{BOLD:#}\n{text}\
-             `toolbang trust` lets read-only tools run unasked, and `toolbang doctor` checks it all.\n"
+             `toolbang trust` lets confined tools run unasked, and `toolbang doctor` checks it all.\n"
         );
     }
     Ok(text)

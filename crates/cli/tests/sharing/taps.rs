@@ -105,6 +105,27 @@ fn a_source_fetched_before_is_synced_unasked() {
 }
 
 #[test]
+fn trust_in_a_taps_tool_covers_all_the_taps_files() {
+    let source = TapSource::new();
+    source.repo.write("lib/word", "one\n");
+    source.commit();
+    let repo = source.user(&["--only", "hello"]);
+    let is_trusted = || repo.run(&["trust", "--json"]).json()[0]["standing"] == "trusted";
+    repo.run(&["trust", "hello"]).success();
+    source.repo.git(&["commit", "--quiet", "--allow-empty", "--message", "The same files"]);
+    repo.run(&["tap", "update"]).success();
+    assert!(is_trusted());
+    for file in ["lib/word", ".agents/tools/bye"] {
+        source.repo.write(file, "two\n");
+        source.commit();
+        repo.run(&["tap", "update"]).success();
+        assert!(!is_trusted());
+        assert_has(&repo.run(&["trust"]).stdout, &[&format!("{file}  changed helper file"), "+ │ two\n"]);
+        repo.run(&["trust", "hello"]).success();
+    }
+}
+
+#[test]
 fn only_update_moves_a_pin_and_it_shows_what_changed() {
     let source = TapSource::new();
     let repo = source.user(&[]);

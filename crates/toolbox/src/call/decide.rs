@@ -76,7 +76,7 @@ impl Question {
 
 impl Toolbox {
     /// Decides whether `call` may run now.
-    pub fn decide(&self, call: Call, caller: Caller<'_>) -> Decision {
+    pub fn decide(&self, mut call: Call, caller: Caller<'_>) -> Decision {
         // Here the permission cannot change the outcome, and most calls over MCP are spared reading trust and settings.
         if matches!(caller, Caller::Client { was_told_readonly: false }) && call.runner.is_none() {
             return Decision::Permit(Permit { call });
@@ -108,6 +108,9 @@ impl Toolbox {
             Caller::CommandLine { said_yes } => permission.is_destructive() && !said_yes,
             Caller::Model(allowances) => !is_covered_by(allowances),
         };
+        if let (Work::Script(script, _), Asks::Never) = (&mut call.work, permission.asks()) {
+            *script = self.policy().while_unasked(script).into();
+        }
         if must_ask { Decision::Question(Question { call, permission }) } else { Decision::Permit(Permit { call }) }
     }
 
@@ -137,7 +140,9 @@ impl Toolbox {
 
     /// Records the answer "always" for `tool` as it was when it was found. If it has changed since, nothing is recorded.
     pub fn allow_always(&self, tool: &Tool) -> Result<(), TrustError> {
-        let Ok(fingerprint) = Fingerprint::of_tool(&self.workspace, tool) else { return Ok(()) };
+        let Ok(fingerprint) = Fingerprint::of_tool(&self.workspace, tool, &self.policy().helpers()) else {
+            return Ok(());
+        };
         TrustStore::update(&self.workspace, |trust| trust.grant(&fingerprint.always()))
     }
 

@@ -4,6 +4,8 @@
 //! [`Permission`], which everything else acts on or shows.
 
 mod allowances;
+mod content;
+mod copies;
 mod policy;
 mod rules;
 pub mod trust;
@@ -134,7 +136,9 @@ impl fmt::Display for Permission {
             Self::UntrustedConfined => "asks (runs unasked, confined, once trusted)",
             Self::CannotBeConfined => "asks (it cannot be confined on this machine)",
             Self::UntrustedAllowed => "asks (allowed by settings once trusted)",
-            Self::Unverified => "asks (it could not be read to compare it with what you trusted)",
+            Self::Unverified => {
+                "asks (it could not be read to compare it with what you trusted; `toolbang trust` says why)"
+            }
             Self::AskedBySettings => "asks every time (`ask` in settings)",
             Self::BrokenSettings => "asks every time (a settings file has a fault)",
             Self::Destructive(MarkedBy::Itself) => "destructive",

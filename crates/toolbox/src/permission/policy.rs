@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use toolbang_tools::confinement::Confinement;
-use toolbang_tools::{AgentsFolder, Diagnostic, Stamp, Workspace};
+use toolbang_tools::{AgentsFolder, Diagnostic, Script, ScriptFolders, Stamp, Workspace};
 
 use super::rules::Rules;
-use super::trust::{Approvals, TrustError, TrustStore};
-use super::{Class, MarkedBy, Permission};
+use super::trust::{Approvals, HelperSnapshot, TrustError, TrustStore};
+use super::{Asks, Class, MarkedBy, Permission};
 use crate::Tool;
 use crate::settings::Settings;
 
@@ -17,6 +17,7 @@ use crate::settings::Settings;
 #[derive(Debug)]
 pub struct Policy {
     workspace: Arc<Workspace>,
+    script_folders: Arc<ScriptFolders>,
     /// What keeps tools to their headers.
     pub confinement: Arc<Confinement>,
     /// What the user has vouched for.
@@ -34,7 +35,12 @@ pub struct Policy {
 
 impl Policy {
     /// Reads trust, and the settings of the project, the user and the `taps`.
-    pub(crate) fn load(workspace: &Arc<Workspace>, taps: &[Arc<AgentsFolder>], confinement: Arc<Confinement>) -> Self {
+    pub(crate) fn load(
+        workspace: &Arc<Workspace>,
+        taps: &[Arc<AgentsFolder>],
+        script_folders: Arc<ScriptFolders>,
+        confinement: Arc<Confinement>,
+    ) -> Self {
         // The stamps come first, so that an edit made while we read is noticed next time.
         let stamped = |path: PathBuf| (path.clone(), Stamp::of(&path));
         let sources = Settings::paths(workspace, taps).chain([TrustStore::path(workspace)]).map(stamped).collect();
@@ -45,7 +51,17 @@ impl Policy {
         let settings = Settings::load(workspace, &trust, taps);
         let (rules, mut faults) = Rules::merge(&settings);
         faults.extend(settings.broken.iter().map(|broken| broken.fault.clone()));
-        Self { workspace: workspace.clone(), confinement, trust, settings, trust_error, faults, rules, sources }
+        Self {
+            workspace: workspace.clone(),
+            script_folders,
+            confinement,
+            trust,
+            settings,
+            trust_error,
+            faults,
+            rules,
+            sources,
+        }
     }
 
     /// Whether loading again would give the same. After a read error it may not, though no file has changed.
@@ -61,14 +77,34 @@ impl Policy {
         self.trust_error.iter().map(ToString::to_string).chain(faults)
     }
 
+    /// A fresh look at the helper files. Nothing is read until a tool needs it.
+    pub fn helpers(&self) -> HelperSnapshot {
+        HelperSnapshot::new(self.script_folders.clone())
+    }
+
     /// Whether `tool` runs unasked.
     pub fn permission(&self, tool: &Tool) -> Permission {
-        self.weigh(tool, || self.trust.approvals(&self.workspace, tool))
+        self.permission_with(tool, &self.helpers())
+    }
+
+    /// The same for one of many tools, which share one look at the `helpers`.
+    pub(crate) fn permission_with(&self, tool: &Tool, helpers: &HelperSnapshot) -> Permission {
+        self.weigh(tool, || self.trust.approvals(&self.workspace, tool, helpers))
     }
 
     /// What that would become if the user trusted the tool as it is now.
-    pub fn permission_once_trusted(&self, tool: &Tool) -> Permission {
-        self.weigh(tool, || Ok(Approvals { is_trusted: true, ..self.trust.approvals(&self.workspace, tool)? }))
+    pub fn permission_once_trusted(&self, tool: &Tool, helpers: &HelperSnapshot) -> Permission {
+        self.weigh(tool, || Ok(Approvals { is_trusted: true, ..self.trust.approvals(&self.workspace, tool, helpers)? }))
+    }
+
+    /// A `script` that runs unasked, made to start only if it still does then. A call may wait long for its turn.
+    pub(crate) fn while_unasked(self: Arc<Self>, script: &Arc<Script>) -> Script {
+        let (tool, folder) = (Tool::Script(script.clone()), script.folder.clone());
+        script.on_condition(move || {
+            let helpers = self.helpers();
+            self.permission_with(&tool, &helpers).asks() == Asks::Never
+                && helpers.helpers(&folder).and_then(|helpers| helpers.remove_bytecode()).is_ok()
+        })
     }
 
     /// The same for a tool that is not in the catalog, such as a built-in one. Settings can only tighten `own`.

@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
-use toolbang_tools::{Origin, Workspace, atomic, digest};
+use toolbang_tools::{Origin, Script, Workspace, atomic, digest};
 
+pub use super::content::{HelperSnapshot, ToolContent};
+pub use super::copies::{Listing, TrustedCopies};
 use crate::Tool;
 
 const FORMAT_VERSION: u32 = 1;
@@ -43,9 +45,14 @@ impl Fingerprint {
         Self { key: key(kind, workspace, origin, root, name), digest }
     }
 
-    /// A tool as it was when it was found. It is an error if its script cannot be read, or has changed since.
-    pub fn of_tool(workspace: &Workspace, tool: &Tool) -> io::Result<Self> {
-        Ok(Self { key: tool_key(workspace, tool), digest: content_digest(tool)? })
+    /// A script that has this `content`.
+    pub fn of_script(workspace: &Workspace, script: &Script, content: &ToolContent) -> Self {
+        Self { key: script_key(workspace, script), digest: content.digest() }
+    }
+
+    /// A tool as it was when it was found. It is an error if its files cannot be read, or its script has changed since.
+    pub(crate) fn of_tool(workspace: &Workspace, tool: &Tool, helpers: &HelperSnapshot) -> io::Result<Self> {
+        Ok(Self { key: tool_key(workspace, tool), digest: content_digest(tool, helpers)? })
     }
 
     /// The answer "always" to the question whether this may run.
@@ -61,17 +68,21 @@ fn key(kind: &str, workspace: &Workspace, origin: &Origin, root: &Path, name: &s
     format!("{kind} {origin} {}", root.strip_prefix(&workspace.top).unwrap_or(root).join(name).display())
 }
 
+fn script_key(workspace: &Workspace, script: &Script) -> String {
+    key("tool", workspace, &script.folder.origin, script.root(), &script.name)
+}
+
 fn tool_key(workspace: &Workspace, tool: &Tool) -> String {
     match tool {
-        Tool::Script(script) => key("tool", workspace, &script.folder.origin, script.root(), &script.name),
+        Tool::Script(script) => script_key(workspace, script),
         Tool::Server(tool) => key("remote", workspace, &tool.server.origin, &workspace.top, &tool.name),
     }
 }
 
 /// The content of another server's tool is its definition together with its server's.
-fn content_digest(tool: &Tool) -> io::Result<String> {
+fn content_digest(tool: &Tool, helpers: &HelperSnapshot) -> io::Result<String> {
     Ok(match tool {
-        Tool::Script(script) => digest(&script.content()?),
+        Tool::Script(script) => helpers.content(script)?.digest(),
         Tool::Server(tool) => digest((tool.server.describe() + &serde_json::to_string(&tool.definition)?).as_bytes()),
     })
 }
@@ -126,6 +137,15 @@ impl TrustStore {
 
     /// Changes the record. Other instances wait, so none loses another's change.
     pub fn update(workspace: &Workspace, change: impl FnOnce(&mut Self)) -> Result<(), TrustError> {
+        Self::update_with_copies(workspace, &[], change)
+    }
+
+    /// The same, for a `change` that trusts these `contents`.
+    pub fn update_with_copies(
+        workspace: &Workspace,
+        contents: &[&ToolContent],
+        change: impl FnOnce(&mut Self),
+    ) -> Result<(), TrustError> {
         let path = Self::path(workspace);
         let failed = |cause| TrustError::Io { path: path.clone(), cause };
         let _lock = atomic::lock(&path.with_extension("lock")).map_err(failed)?;
@@ -134,16 +154,27 @@ impl TrustStore {
         store.version = FORMAT_VERSION;
         store.repository = workspace.repository.display().to_string();
         let json = serde_json::to_vec_pretty(&store).map_err(|cause| failed(cause.into()))?;
-        atomic::write_private(&path, &json).map_err(failed)
+        atomic::write_private(&path, &json).map_err(failed)?;
+        // The change has been made, and without its copies a file is merely shown whole.
+        let recorded = store.digests.values().map(String::as_str).collect();
+        if let Err(error) = TrustedCopies::update(workspace, contents, &recorded) {
+            tracing::warn!("cannot keep copies of what is trusted: {error}");
+        }
+        Ok(())
     }
 
     /// Whether the thing with this `fingerprint` is trusted, or was with other content.
     pub fn state(&self, fingerprint: &Fingerprint) -> TrustState {
-        match self.digests.get(&fingerprint.key) {
+        match self.recorded(fingerprint) {
             None => TrustState::New,
-            Some(digest) if *digest == fingerprint.digest => TrustState::Trusted,
+            Some(digest) if digest == fingerprint.digest => TrustState::Trusted,
             Some(_) => TrustState::Changed,
         }
+    }
+
+    /// The hash with which the thing that has this `fingerprint` now was last trusted.
+    pub fn recorded(&self, fingerprint: &Fingerprint) -> Option<&str> {
+        self.digests.get(&fingerprint.key).map(String::as_str)
     }
 
     /// Whether the thing with this `fingerprint` is trusted as it is.
@@ -151,8 +182,13 @@ impl TrustStore {
         self.state(fingerprint) == TrustState::Trusted
     }
 
-    /// A script is read only if something was ever recorded for it.
-    pub(super) fn approvals(&self, workspace: &Workspace, tool: &Tool) -> io::Result<Approvals> {
+    /// A script and its helper files are read only if something was ever recorded for it.
+    pub(super) fn approvals(
+        &self,
+        workspace: &Workspace,
+        tool: &Tool,
+        helpers: &HelperSnapshot,
+    ) -> io::Result<Approvals> {
         // A server lists tools only once it is trusted, and that covers them all.
         let mut approvals = Approvals { is_trusted: tool.script().is_none(), is_always_allowed: false };
         if self.digests.is_empty() {
@@ -161,7 +197,7 @@ impl TrustStore {
         let key = tool_key(workspace, tool);
         let [trusted, always] = [&key, &format!("{ALWAYS}{key}")].map(|key| self.digests.get(key));
         if trusted.or(always).is_some() {
-            let current = content_digest(tool)?;
+            let current = content_digest(tool, helpers)?;
             approvals.is_trusted |= trusted == Some(&current);
             approvals.is_always_allowed = always == Some(&current);
         }

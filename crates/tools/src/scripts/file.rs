@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::header::{self, Header, Parsed};
+use crate::script::Condition;
 use crate::{AgentsFolder, Diagnostic, Problem, Script, Stamp, name_problem, text};
 
 /// Of a file that is not executable, we only need to see whether it was meant as a tool.
@@ -57,7 +58,8 @@ impl ToolFile {
             return Self::Skipped(Box::new(Diagnostic::new(&path, problem)));
         }
         tracing::debug!("{}: taken", path.display());
-        Self::Script(Arc::new(Script { name, path, folder: folder.clone(), header, stamp: Stamp::from(&metadata) }))
+        let (stamp, condition) = (Stamp::from(&metadata), Condition::default());
+        Self::Script(Arc::new(Script { name, path, folder: folder.clone(), header, stamp, condition }))
     }
 
     pub(super) fn unreadable(path: &Path, error: &io::Error) -> Self {

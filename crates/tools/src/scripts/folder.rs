@@ -7,6 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::file::ToolFile;
+use super::helpers::Helpers;
 use super::watch::Watch;
 use crate::{AgentsFolder, Script, Stamp, text};
 
@@ -31,11 +32,12 @@ pub(super) struct ToolsFolder {
     /// Why the folder cannot be listed, if it exists.
     failure: Option<ToolFile>,
     watch: Option<Watch>,
+    helpers: Arc<Helpers>,
 }
 
 impl ToolsFolder {
     pub(super) fn new(agents: Arc<AgentsFolder>, reserved: &'static [&'static str]) -> Self {
-        Self { agents, reserved, files: Vec::new(), failure: None, watch: None }
+        Self { agents, reserved, files: Vec::new(), failure: None, watch: None, helpers: Arc::default() }
     }
 
     pub(super) fn files(&self) -> impl Iterator<Item = &ToolFile> {
@@ -47,12 +49,32 @@ impl ToolsFolder {
         let index = self.files.binary_search_by(|file| file.name.as_os_str().cmp(name.as_ref())).ok()?;
         match &self.files[index] {
             KnownFile { content: ToolFile::Script(script), valid_for, .. }
-                if *valid_for == Some(stamp) && *self.agents == *folder =>
+                if *valid_for == Some(stamp) && self.is_of(folder) =>
             {
                 Some(script.clone())
             }
             _ => None,
         }
+    }
+
+    pub(super) fn is_of(&self, folder: &AgentsFolder) -> bool {
+        *self.agents == *folder
+    }
+
+    pub(super) fn is_listed(&self) -> bool {
+        self.failure.is_none()
+    }
+
+    /// The helper files as they are now. Which files are tools is known from the last refresh.
+    pub(super) fn helpers(&mut self) -> io::Result<Arc<Helpers>> {
+        let tools_dir = self.agents.tools_dir();
+        self.helpers = if let Some(checkout) = self.agents.path.parent().filter(|_| self.agents.is_tap()) {
+            Helpers::read(checkout, vec![checkout.to_owned()], &self.helpers)?
+        } else {
+            let others = self.files.iter().filter(|file| !matches!(file.content, ToolFile::Script(_)));
+            Helpers::read(&tools_dir, others.map(|file| tools_dir.join(&file.name)).collect(), &self.helpers)?
+        };
+        Ok(self.helpers.clone())
     }
 
     /// Catches up with the disk, and returns whether anything changed.

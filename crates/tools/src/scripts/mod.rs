@@ -5,15 +5,18 @@
 
 mod file;
 mod folder;
+mod helpers;
 mod watch;
 
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
+use std::io;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use self::file::ToolFile;
 use self::folder::ToolsFolder;
+pub use self::helpers::{Helper, Helpers};
 use crate::{AgentsFolder, Diagnostic, MissingTap, Origin, Problem, Script, Stamp, Taps, Workspace};
 
 /// The scripts of a workspace at one moment.
@@ -87,6 +90,14 @@ impl ScriptFolders {
     fn unchanged(&self, folder: &AgentsFolder, name: &str, stamp: Stamp) -> Option<Arc<Script>> {
         let last = self.last_scan.lock().unwrap_or_else(PoisonError::into_inner);
         last.folders.iter().find_map(|known| known.unchanged(folder, name, stamp))
+    }
+
+    /// The helper files of the scripts in `folder`, as they are now.
+    pub fn helpers(&self, folder: &AgentsFolder) -> io::Result<Arc<Helpers>> {
+        self.scan();
+        let mut last = self.last_scan.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = last.folders.iter_mut().find(|known| known.is_of(folder) && known.is_listed());
+        known.ok_or_else(|| io::Error::other(format!("{} cannot be listed", folder.tools_dir().display())))?.helpers()
     }
 
     /// Every script. While nothing changes, this is the same `Arc` each time.

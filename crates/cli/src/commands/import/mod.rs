@@ -12,7 +12,7 @@ use std::sync::Arc;
 use anyhow::{Context, anyhow, bail};
 use serde_json::{Value, json};
 use toolbang_import::{Candidate, Priority, Survey, TOOLS_FOLDER};
-use toolbang_toolbox::{RESERVED_NAMES, name_problem};
+use toolbang_toolbox::{RESERVED_NAMES, Toolbox, name_problem};
 use toolbang_tools::{Workspace, atomic, nearest};
 
 use crate::terminal::{self, BOLD, RED, count, printable};
@@ -46,6 +46,16 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args, workspace: &Arc<Workspace>) -> anyhow::Result<ExitCode> {
+    let toolbox = Toolbox::new(workspace.clone());
+    let before = toolbox.scripts();
+    let status = import_or_list(args, workspace)?;
+    if toolbox.scripts().tools != before.tools {
+        super::trust::offer(&toolbox, false)?;
+    }
+    Ok(status)
+}
+
+fn import_or_list(args: &Args, workspace: &Workspace) -> anyhow::Result<ExitCode> {
     let Survey { candidates, imported, unreadable, not_read } = survey(workspace);
     for file in &unreadable {
         terminal::warning(format_args!("{} was passed over: {}", file.file, file.reason));
