@@ -358,6 +358,8 @@ fn init_offers_the_tasks_of_a_repository_with_no_tools() {
     terminal.expect("Import which");
     terminal.press("test\r");
 
+    terminal.expect("Trust all of these");
+    terminal.press("\r");
     assert_eq!(terminal.wait(), 0);
     assert_eq!(repo.serve().names(), ["test"]);
 }
