@@ -8,7 +8,9 @@ use std::collections::VecDeque;
 
 use futures::StreamExt;
 use futures::stream::FuturesOrdered;
-use toolbang_toolbox::{Allowances, Answer, Caller, Catalog, Definition, Tool, Toolbox};
+use toolbang_toolbox::{
+    Allowances, Answer, Caller, Catalog, Definition, FOLLOW_UPS, Tool, Toolbox, follow_up_definitions,
+};
 use toolbang_tools::output::abbreviate;
 use toolbang_tools::{CancellationToken, Observer, Progress, Reply};
 
@@ -49,7 +51,7 @@ enum Kind {
     Reads,
     /// It is a tool that may change things. A model puts several in one reply to save time.
     MayWrite,
-    /// It runs alone: `shell`, `edit`, `write`, and a tool that is destructive.
+    /// It runs alone: `shell`, `edit`, `write`, a tool that is destructive, and one that goes back to another call.
     Alone,
 }
 
@@ -61,6 +63,10 @@ impl<'a> Dispatcher<'a> {
     /// What the model is offered: the catalog's listing, the built-ins, then what searches found.
     pub(crate) fn offered(&self, catalog: &Catalog, has_skills: bool) -> Vec<Definition> {
         let mut offered = catalog.listed();
+        if offered.is_empty() {
+            // `shell` has output to read even where there are no tools.
+            offered.extend(follow_up_definitions());
+        }
         let builtins = Builtin::ALL.into_iter().filter(|&builtin| has_skills || builtin != Builtin::Skill);
         offered.extend(builtins.map(Builtin::definition));
         for (found, permission) in self.found.iter().filter_map(|name| catalog.get(name)) {
@@ -142,6 +148,7 @@ impl<'a> Dispatcher<'a> {
         let tool = resolved.tool();
         let kind = match &tool {
             Some(tool) if self.toolbox.policy().permission(tool).is_destructive() => Kind::Alone,
+            None if FOLLOW_UPS.contains(&resolved.name()) => Kind::Alone,
             _ if resolved.only_reads() => Kind::Reads,
             _ => Kind::MayWrite,
         };

@@ -14,7 +14,7 @@ use rmcp::model::{
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, Peer, RoleServer, ServerHandler};
 use tokio::sync::{Semaphore, mpsc};
-use toolbang_toolbox::{Answer, Caller, Decision, Place, Worktrees};
+use toolbang_toolbox::{Answer, Caller, Decision, FOLLOW_UPS, Place, Worktrees};
 use toolbang_tools::output::printable;
 use toolbang_tools::process::Ending;
 use toolbang_tools::{Observer, Progress, Reply};
@@ -124,7 +124,7 @@ impl ServerHandler for Handler {
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         let mut tools = self.session.list().await;
-        if tools.len() <= PRELOAD_UP_TO {
+        if tools.len() <= PRELOAD_UP_TO + FOLLOW_UPS.len() {
             for tool in &mut tools {
                 tool.meta.get_or_insert_default().0.insert("anthropic/alwaysLoad".to_owned(), true.into());
             }

@@ -141,9 +141,10 @@ impl McpClient {
         serde_json::from_value(self.request("tools/list", json!({}))["result"]["tools"].take()).unwrap()
     }
 
-    /// The names of the listed tools.
+    /// The names of the listed tools, without the two that come with any other.
     pub fn names(&mut self) -> Vec<String> {
-        self.tools().iter().map(|tool| tool["name"].as_str().unwrap().to_owned()).collect()
+        let names = self.tools().into_iter().map(|tool| tool["name"].as_str().unwrap().to_owned());
+        names.filter(|name| name != "stop_tool" && name != "tool_output").collect()
     }
 
     /// The listed tool called `name`.

@@ -1,5 +1,7 @@
 //! What a call gave, in the form that each front needs.
 
+use std::borrow::Cow;
+
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use rmcp::model::{CallToolResult, ContentBlock, ResourceContents};
@@ -53,7 +55,7 @@ impl Answer {
             result.result_type = None;
             return result;
         }
-        let Reply { text, images, failed } = self.into_raw_reply();
+        let Reply { text, images, failed, .. } = self.into_raw_reply();
         let images = images.into_iter().map(|image| ContentBlock::image(BASE64.encode(image.data), image.mime_type));
         let content = images.chain([ContentBlock::text(text)]).collect();
         if failed { CallToolResult::error(content) } else { CallToolResult::success(content) }
@@ -61,25 +63,33 @@ impl Answer {
 }
 
 fn flatten(result: CallToolResult) -> Reply {
-    let (mut texts, mut images) = (Vec::new(), Vec::new());
-    for block in result.content {
+    let (text, failed) = (text_of(&result), result.is_error == Some(true));
+    let images = result.content.into_iter().filter_map(|block| match block {
+        ContentBlock::Image(image) => Some(Image { data: BASE64.decode(image.data).ok()?, mime_type: image.mime_type }),
+        _ => None,
+    });
+    Reply { text, images: images.collect(), failed, transcript: None }
+}
+
+/// Everything in another server's result but its images.
+pub(crate) fn text_of(result: &CallToolResult) -> String {
+    let mut texts: Vec<Cow<'_, str>> = Vec::new();
+    for block in &result.content {
         match block {
-            ContentBlock::Text(text) => texts.push(text.text),
-            ContentBlock::Image(image) => {
-                images.extend(BASE64.decode(image.data).map(|data| Image { mime_type: image.mime_type, data }));
-            }
-            ContentBlock::ResourceLink(link) => texts.push(format!("[{}]({})", link.name, link.uri)),
-            ContentBlock::Resource(embedded) => texts.push(match embedded.resource {
-                ResourceContents::TextResourceContents { text, .. } => text,
-                _ => "[a binary resource, not shown]".to_owned(),
+            ContentBlock::Text(text) => texts.push(text.text.as_str().into()),
+            ContentBlock::Image(_) => {}
+            ContentBlock::ResourceLink(link) => texts.push(format!("[{}]({})", link.name, link.uri).into()),
+            ContentBlock::Resource(embedded) => texts.push(match &embedded.resource {
+                ResourceContents::TextResourceContents { text, .. } => text.into(),
+                _ => "[a binary resource, not shown]".into(),
             }),
-            _ => texts.push("[audio or other media, not shown]".to_owned()),
+            _ => texts.push("[audio or other media, not shown]".into()),
         }
     }
     if texts.is_empty() {
-        texts.extend(result.structured_content.map(|value| value.to_string()));
+        texts.extend(result.structured_content.as_ref().map(|value| value.to_string().into()));
     }
-    Reply { text: texts.join("\n"), images, failed: result.is_error == Some(true) }
+    texts.join("\n")
 }
 
 fn mask_result(result: &mut CallToolResult, secrets: &Secrets) {

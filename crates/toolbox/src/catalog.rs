@@ -109,6 +109,7 @@ impl Catalog {
     }
 
     /// What a model is shown, sorted by name: every tool, or else the pinned ones, `search_tools` and the runners.
+    /// With any of them come `tool_output` and `stop_tool`.
     pub fn listed(&self) -> Vec<Definition> {
         let shown = self.tools.iter().filter(|(tool, _)| self.is_listed(tool));
         let mut listed: Vec<Definition> = shown.map(|(tool, permission)| tool.definition(permission.class())).collect();
@@ -117,6 +118,9 @@ impl Catalog {
             let runners = RUNNERS.into_iter().filter(|(_, class)| present.contains(class));
             listed.extend(runners.map(|(name, class)| define(name, &builtin::runner_header(class), class)));
             listed.push(define(SEARCH, &builtin::search_header(), Class::Readonly));
+        }
+        if !listed.is_empty() {
+            listed.extend(builtin::follow_up_definitions());
             listed.sort_by(|a, b| a.name.cmp(&b.name));
         }
         listed

@@ -16,6 +16,7 @@ mod call;
 mod catalog;
 mod instructions;
 mod journal;
+mod latest;
 mod permission;
 mod search;
 mod servers;
@@ -25,7 +26,7 @@ mod toolbox;
 mod worktrees;
 
 pub use answer::Answer;
-pub use builtin::{RESERVED_NAMES, SEARCH, name_problem};
+pub use builtin::{FOLLOW_UPS, RESERVED_NAMES, UNASKED, follow_up_definitions, name_problem};
 pub use call::{Call, Caller, Decision, Permit, Question, Refusal, StreamOptions, Streamed};
 pub use catalog::{Catalog, Source};
 pub use journal::{CallRecord, Journal};

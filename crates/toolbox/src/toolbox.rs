@@ -9,6 +9,7 @@ use toolbang_search::Index;
 use toolbang_tools::skills::Skills;
 use toolbang_tools::{AgentsFolder, Diagnostic, Executor, Origin, ScriptFolders, Scripts, Secrets, Taps, Workspace};
 
+use crate::latest::LatestCalls;
 use crate::permission::ALLOW_VARIABLE;
 use crate::servers::Server;
 use crate::{Catalog, Declaration, Journal, Policy, RESERVED_NAMES};
@@ -19,6 +20,7 @@ pub struct Toolbox {
     pub(crate) script_folders: Arc<ScriptFolders>,
     /// This is not handed out, so that nothing outside this crate can start a process without a permit.
     pub(crate) executor: Arc<Executor>,
+    pub(crate) latest_calls: Arc<LatestCalls>,
     pub(crate) latest_index: Mutex<Option<Arc<Index>>>,
     /// If this toolbox is for a worktree that the agent has moved to, the one that it started with.
     pub(crate) start: Option<Arc<Self>>,
@@ -56,6 +58,7 @@ impl Toolbox {
     fn with(workspace: Arc<Workspace>, executor: Arc<Executor>, start: Option<Arc<Self>>) -> Self {
         Self {
             script_folders: Arc::new(ScriptFolders::new(workspace.clone(), &RESERVED_NAMES)),
+            latest_calls: start.as_ref().map(|start| start.latest_calls.clone()).unwrap_or_default(),
             executor,
             start,
             workspace,
@@ -157,11 +160,15 @@ impl Toolbox {
         Skills::discover(folders.into_iter().chain(taps))
     }
 
-    /// Waits for running scripts, whose calls the caller has cancelled, and ends the other servers.
+    /// Waits for running scripts, whose calls the caller has cancelled, and ends services and other servers.
     pub async fn shut_down(&self) {
         let configuration = self.configuration.lock().unwrap_or_else(PoisonError::into_inner).clone();
         let servers = configuration.iter().flat_map(|configuration| &configuration.servers);
-        tokio::join!(self.executor.idle(), join_all(servers.map(|server| server.stop())));
+        tokio::join!(
+            self.executor.idle(),
+            self.latest_calls.stop_services(),
+            join_all(servers.map(|server| server.stop()))
+        );
     }
 
     /// The server that a name of the form `SERVER__tool` points to.

@@ -151,8 +151,10 @@ impl Executor {
         let job = Job {
             command: Command { argv, cwd: cwd.to_owned(), variables },
             stdin: Vec::new(),
+            holds_stdin: false,
             timeout: Some(timeout),
             merges_stderr: false,
+            mark: None,
         };
         let run = async |sink: &mut SharedCapture<'_, '_>| {
             let Some(_slot) = self.slot(observer.cancel).await else { return Ok(Ending::Cancelled) };
@@ -233,10 +235,11 @@ impl Executor {
         let secrets = self.secrets();
         let capture = Mutex::new(Capture::new(&secrets, &self.log_folder, label));
         let mut sink = SharedCapture(&capture);
+        let latest_line = || capture.lock().unwrap_or_else(PoisonError::into_inner).latest_line();
         let ended = tokio::select! {
             biased;
             ended = run(&mut sink) => ended,
-            never = report_progress(&capture, observer.progress) => never,
+            never = report_progress(latest_line, observer.progress) => never,
         };
         match ended {
             Ok(ending) => capture.into_inner().unwrap_or_else(PoisonError::into_inner).finish(ending),
@@ -276,7 +279,10 @@ impl Sink for SharedCapture<'_, '_> {
     }
 }
 
-async fn report_progress(capture: &Mutex<Capture<'_>>, report: Option<&(dyn Fn(Progress) + Sync)>) -> ! {
+pub(crate) async fn report_progress(
+    latest_line: impl Fn() -> Option<String>,
+    report: Option<&(dyn Fn(Progress) + Sync)>,
+) -> ! {
     let Some(report) = report else { std::future::pending::<!>().await };
     let (mut reported, mut reported_at) = (String::new(), Instant::now());
     // The first look comes early, so that a short tool is heard from too.
@@ -284,7 +290,7 @@ async fn report_progress(capture: &Mutex<Capture<'_>>, report: Option<&(dyn Fn(P
     ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
     loop {
         ticks.tick().await;
-        let line = capture.lock().unwrap_or_else(PoisonError::into_inner).latest_line().unwrap_or_default();
+        let line = latest_line().unwrap_or_default();
         if line != reported || reported_at.elapsed() >= HEARTBEAT {
             report(Progress { line: line.clone(), ..Progress::default() });
             (reported, reported_at) = (line, Instant::now());

@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::header::Encoding;
 use crate::process::{Command, Job, Variable};
 use crate::variables::mentions;
-use crate::{Arguments, Diagnostic, Environment, Header, Problem, Script, Shebang, text};
+use crate::{Arguments, Diagnostic, Environment, Header, Problem, Script, ServiceMode, Shebang, text};
 
 /// Linux's limit on one argument, or on one variable with its name.
 const MAX_VARIABLE_BYTES: usize = 128 * 1024;
@@ -60,11 +60,14 @@ pub struct LaunchOptions {
     pub has_default_timeout: bool,
     /// Whether its stderr goes into its stdout, which keeps the lines of both in order.
     pub merges_stderr: bool,
+    /// How it is run if it is a service.
+    pub service: ServiceMode,
 }
 
 impl LaunchOptions {
     /// For a call whose result goes to a model.
-    pub const FOR_A_MODEL: Self = Self { has_default_timeout: true, merges_stderr: false };
+    pub const FOR_A_MODEL: Self =
+        Self { has_default_timeout: true, merges_stderr: false, service: ServiceMode::Background };
 }
 
 pub(crate) fn job(
@@ -89,7 +92,12 @@ pub(crate) fn job(
     let argv = [argv(tool, environment)?, rest_words(tool, &arguments)?].concat();
     let command = Command { argv, cwd: tool.root().to_owned(), variables };
     let timeout = if options.has_default_timeout { Some(tool.timeout()) } else { tool.header.timeout };
-    Ok(Job { command, stdin: arguments.into_json(), timeout, merges_stderr: options.merges_stderr })
+    let (stdin, merges_stderr) = (arguments.into_json(), options.merges_stderr);
+    let mut job = Job { command, stdin, holds_stdin: false, timeout, merges_stderr, mark: None };
+    if tool.header.service.is_some() {
+        options.service.adapt(&mut job, &tool.header, &read(tool)?, environment);
+    }
+    Ok(job)
 }
 
 /// Explains why the system would not start the tool.

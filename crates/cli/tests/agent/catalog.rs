@@ -18,7 +18,7 @@ fn a_tool_written_in_the_conversation_can_be_called_in_it() {
         [call("write", json!({"path": ".agents/tools/hi", "content": content})), call("hi", json!({}))],
     );
     go(&repo, &["--allow", "all"]).success();
-    assert_eq!(endpoint.requests()[0].tools(), ["shell", "view", "edit", "write"]);
+    assert_eq!(endpoint.requests()[0].tools(), ["stop_tool", "tool_output", "shell", "view", "edit", "write"]);
     assert!(endpoint.requests()[1].tools().contains(&"hi"));
     assert_eq!(endpoint.told()[1].trim(), "hi");
 }
@@ -29,7 +29,7 @@ fn a_description_names_the_commands_that_the_tool_replaces() {
     repo.tool("test", &["@replaces npm test", "@replaces jest"], "true");
     let endpoint = script(&mut repo, []);
     go(&repo, &[]).success();
-    let description = &endpoint.last().body["tools"][0]["function"]["description"];
+    let description = &endpoint.last().body["tools"][1]["function"]["description"];
     assert_eq!(description, "The test tool. Use it instead of: npm test, jest");
 }
 
@@ -65,7 +65,10 @@ fn a_tool_that_search_found_becomes_a_typed_tool() {
     let endpoint =
         script(&mut repo, [call("search_tools", json!({"query": "migrate"})), call("migrate", json!({"steps": 2}))]);
     go(&repo, &["--allow", "migrate"]).success();
-    assert_eq!(endpoint.requests()[0].tools(), ["call_tool", "search_tools", "shell", "view", "edit", "write"]);
+    assert_eq!(
+        endpoint.requests()[0].tools(),
+        ["call_tool", "search_tools", "stop_tool", "tool_output", "shell", "view", "edit", "write"]
+    );
     assert_eq!(endpoint.requests()[1].tools().last(), Some(&"migrate"));
     assert_eq!(endpoint.told()[1], "2");
 }

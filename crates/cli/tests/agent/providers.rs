@@ -209,7 +209,7 @@ fn a_tool_with_the_name_of_a_providers_own_is_still_ours() {
     assert_has(&endpoint.last().body.to_string(), &["ours"]);
 
     let (_, endpoint) = converse(&mut repo, "local:any", &[], vec![call("web_search", json!({}))]);
-    assert_eq!(endpoint.last().tools()[0], "web_search");
+    assert_eq!(endpoint.last().tools()[2], "web_search");
     assert_has(&endpoint.told()[0], &["ours"]);
 }
 

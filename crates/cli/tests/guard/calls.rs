@@ -22,6 +22,12 @@ fn a_read_only_tool_runs_unasked_while_its_content_is_trusted() {
 }
 
 #[test]
+fn going_back_to_an_earlier_call_is_never_asked_about() {
+    let repo = project();
+    assert_eq!(["tool_output", "stop_tool"].map(|tool| call(&repo, tool, &json!({"name": "deploy"}))), ["allow"; 2]);
+}
+
+#[test]
 fn a_destructive_tool_asks_by_any_runner() {
     let repo = project();
     repo.run(&["trust", "deploy"]).success();
@@ -53,5 +59,8 @@ fn other_clients_name_our_tools_in_their_own_way() {
     let mut codex = claude(&repo, "mcp__toolbang__status", &json!({}));
     codex["turn_id"] = "t".into();
     assert_eq!(answer(&repo, &codex), Value::Null);
-    assert_eq!(answer(&repo, &json!({"hook_event_name": "config"})), json!({"unasked": ["status", "search_tools"]}));
+    assert_eq!(
+        answer(&repo, &json!({"hook_event_name": "config"})),
+        json!({"unasked": ["status", "search_tools", "tool_output", "stop_tool"]})
+    );
 }

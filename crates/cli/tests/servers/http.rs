@@ -128,3 +128,14 @@ fn one_toolbang_is_anothers_server() {
     assert_has(&client.call("far__t", json!({})).failure(), &["`far`", "(check its `url`"]);
     assert!(!near.run(&["call", "far__t"]).failure().contains("rmcp::"));
 }
+
+#[test]
+fn a_service_outlives_its_request_and_ends_with_the_server() {
+    let repo = repo!();
+    repo.tool("t", &["@service up"], "echo $$ > pid; echo up; sleep 300");
+    let served = Served::start(&repo, &["--no-token"]);
+    assert_has(&served.post("Host: localhost", 0), &["is ready"]);
+    assert_has(&served.post("Host: localhost", 0), &["is running"]);
+    drop(served);
+    assert!(!is_alive(repo.pid_in("pid")));
+}

@@ -47,6 +47,8 @@ fn tools_schemas_and_results_pass_through_in_both_eras() {
         let result =
             client.request("tools/call", json!({"name": "fx__echo", "arguments": {"text": text}}))["result"].take();
         assert_eq!(result, json!({"content": [{"type": "text", "text": text}], "structuredContent": {"said": text}}));
+        let end = client.call("tool_output", json!({"name": "fx__echo", "column": 29_998})).success();
+        assert_eq!(end, "xxx\n[Lines 1-1 of 1.]");
     }
 }
 

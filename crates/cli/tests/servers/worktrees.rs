@@ -311,3 +311,21 @@ fn notes_of_calls_that_never_came_do_not_pile_up() {
     assert_eq!(hook(&repo, "third", "where", &worktree).0, "deny");
     assert_eq!(hook(&repo, "fourth", "where", &repo.root).0, "pass");
 }
+
+#[test]
+fn each_worktree_has_its_own_service_which_ends_when_it_is_removed() {
+    let repo = project();
+    repo.tool("dev", &["@service up"], r#"echo $$ > pid; echo "up in $PWD"; sleep 300"#);
+    commit(&repo);
+    let worktree = add_worktree(&repo, "../beside");
+    let mut client = repo.serve();
+    for folder in [&repo.root, &worktree] {
+        assert_has(&call_from(&repo, &mut client, "dev", folder).success(), &["is ready", &plain(folder)]);
+    }
+    let read = json!({"name": "tool_output", "arguments": {"name": "dev", "offset": 1}, "_meta": codex(&worktree)});
+    assert_has(&ToolResult::from_response(&client.request("tools/call", read)).success(), &[&plain(&worktree)]);
+    let (here, there) = (repo.pid_in("pid"), repo.pid_in("../beside/pid"));
+    repo.git(&["worktree", "remove", "--force", "../beside"]);
+    eventually("its service ends", || (!is_alive(there)).then_some(()));
+    assert!(is_alive(here));
+}

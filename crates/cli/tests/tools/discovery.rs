@@ -57,10 +57,11 @@ fn an_edit_behind_a_link_shows_in_a_watched_folder() {
 #[test]
 fn built_in_names_cannot_be_taken() {
     let repo = repo!();
-    let reserved = "shell view edit write skill search_tools call_tool call_readonly_tool call_destructive_tool";
+    let reserved = "shell view edit write skill search_tools call_tool call_readonly_tool call_destructive_tool \
+        tool_output stop_tool";
     reserved.split(' ').for_each(|name| drop(repo.tool(name, &[], "touch ran")));
     assert_eq!(repo.serve().names(), [""; 0]);
-    assert_eq!(repo.run(&["list"]).success().matches("name of a built-in tool").count(), 9);
+    assert_eq!(repo.run(&["list"]).success().matches("name of a built-in tool").count(), 11);
     assert_has(&repo.run(&["call", "shell"]).failure(), &["built-in"]);
     assert!(!repo.has("ran"));
 }

@@ -17,5 +17,7 @@ mod processes;
 mod protocol;
 mod results;
 mod review;
+mod services;
 mod status;
+mod tool_output;
 mod words;

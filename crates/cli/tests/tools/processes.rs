@@ -5,7 +5,7 @@ use toolbang_testkit::{Repo, Terminal, ToolResult, assert_has, eventually, is_al
 /// Leaves a child that only KILL ends.
 const STUBBORN: &str = "echo partial; trap '' TERM; sleep 300 & echo $! > pid; wait";
 
-fn await_end(pid: u32) {
+pub(crate) fn await_end(pid: u32) {
     eventually("the process is gone", || (!is_alive(pid)).then_some(()));
 }
 
@@ -20,7 +20,7 @@ fn timed_out(repo: &Repo, body: &str) -> String {
     attempts.find(|_| repo.has("pid")).unwrap()
 }
 
-fn signal(pid: u32, signal: Signal) {
+pub(crate) fn signal(pid: u32, signal: Signal) {
     kill_process(Pid::from_raw(pid.try_into().unwrap()).unwrap(), signal).unwrap();
 }
 

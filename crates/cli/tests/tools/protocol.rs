@@ -95,7 +95,7 @@ fn no_line_ends_the_server_and_every_request_is_answered() {
     }
     assert_eq!(client.request("no/such", json!({}))["error"]["code"], -32601);
     client.send_line("{\"jsonrpc\":\"2.0\",\"id\":98,\"method\":\"tools/list\"}\r");
-    assert_eq!(client.response(98)["result"]["tools"][0]["name"], "t");
+    assert_eq!(client.response(98)["result"]["tools"][1]["name"], "t");
     assert_eq!(
         client.request("tools/call", json!({"name": "t", "arguments": null}))["result"]["content"][0]["text"],
         "hi\n"

@@ -8,6 +8,7 @@ use std::thread;
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use toolbang_toolbox::FOLLOW_UPS;
 use toolbang_tools::Environment;
 
 /// The longest that any client waits for a server to start.
@@ -91,7 +92,7 @@ fn converse(server: &mut Child) -> Result<Listing, ProbeError> {
         .ok_or_else(|| ProbeError::Ended(listed["error"]["message"].to_string()))?;
     Ok(Listing {
         version: hello["result"]["serverInfo"]["version"].as_str().unwrap_or("?").to_owned(),
-        tools: tools.len(),
+        tools: tools.iter().filter(|tool| !FOLLOW_UPS.iter().any(|name| tool["name"] == *name)).count(),
     })
 }
 

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
 use toolbang_guard::{Guard, Rewrite, Rule, Verdict};
-use toolbang_toolbox::{Asks, SEARCH, Toolbox};
+use toolbang_toolbox::{Asks, Toolbox, UNASKED};
 use toolbang_tools::{Environment, Workspace};
 
 use self::payload::{Action, Dialect, Request};
@@ -103,5 +103,5 @@ const CANNOT_ASK: &str = "This needs the person's approval, which cannot be aske
 fn unasked_tools(workspace: Arc<Workspace>) -> Vec<String> {
     let catalog = Toolbox::new(workspace).catalog();
     let unasked = catalog.tools.iter().filter(|(_, permission)| permission.asks() == Asks::Never);
-    unasked.map(|(tool, _)| tool.name()).chain([SEARCH]).map(str::to_owned).collect()
+    unasked.map(|(tool, _)| tool.name()).chain(UNASKED).map(str::to_owned).collect()
 }

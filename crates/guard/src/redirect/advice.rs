@@ -47,6 +47,9 @@ impl Redirect<'_> {
         // Not every client's hook can put a shell command to the person, but every client asks about the tool itself.
         let ways = if self.is_destructive {
             format!("It is destructive, so {}, or run `{call}`; the person will be asked.", self.direct_call(home))
+        } else if header.service.is_some() {
+            let direct = self.direct_call(home);
+            format!("It is a service, so {direct}, which answers once it is ready. `{call}` runs it in the foreground.")
         } else {
             format!("Run `{call}` instead, or {}.", self.direct_call(home))
         };

@@ -6,7 +6,7 @@
 use std::time::Duration;
 
 use super::{Call, Refusal, Work};
-use crate::builtin::{self, SEARCH};
+use crate::builtin::{self, UNASKED};
 use crate::trust::{Fingerprint, TrustError, TrustStore};
 use crate::{Allowances, Asks, Class, MarkedBy, Permission, Tool, Toolbox};
 
@@ -122,7 +122,7 @@ impl Toolbox {
         match runner {
             // If the tool is of another class, the call is refused anyway.
             Some(Class::Destructive) => return (name, Permission::Destructive(MarkedBy::Itself)),
-            None if name == SEARCH => return (name, Permission::Readonly),
+            _ if UNASKED.contains(&name) => return (name, Permission::Readonly),
             _ => {}
         }
         let mut tool = self.look_up(name).ok().flatten();
@@ -148,7 +148,7 @@ impl Toolbox {
 
     fn permission_for(&self, call: &Call) -> Permission {
         match call.work {
-            Work::Search(_) => Permission::Readonly,
+            Work::Search(_) | Work::Output(_) | Work::Stop(_) => Permission::Readonly,
             _ => self.permission_of(call.name(), call.tool().as_ref()),
         }
     }

@@ -1,6 +1,7 @@
 //! The way through a call, one file a step: resolve, decide, run.
 
 mod decide;
+mod follow_up;
 mod refusal;
 mod resolve;
 mod run;
@@ -14,7 +15,7 @@ use toolbang_tools::{Arguments, Script};
 pub use self::decide::{Caller, Decision, Permit, Question};
 pub use self::refusal::Refusal;
 pub use self::run::{StreamOptions, Streamed};
-use crate::builtin::{SEARCH, SHELL};
+use crate::builtin::{OUTPUT, SEARCH, SHELL, STOP};
 use crate::{Allowances, Class, ServerTool, Tool};
 
 /// A call that names a tool and fits it. Nothing has been decided or run yet.
@@ -31,6 +32,8 @@ enum Work {
     /// The server checks the arguments itself.
     Server(Arc<ServerTool>, Map<String, Value>),
     Search(Arguments),
+    Output(Arguments),
+    Stop(Arguments),
     Shell {
         line: String,
         timeout: Duration,
@@ -50,6 +53,8 @@ impl Call {
             Work::Script(script, _) => &script.name,
             Work::Server(tool, _) => &tool.name,
             Work::Search(_) => SEARCH,
+            Work::Output(_) => OUTPUT,
+            Work::Stop(_) => STOP,
             Work::Shell { .. } => SHELL,
         }
     }
@@ -57,7 +62,9 @@ impl Call {
     /// The arguments exactly as the tool will get them, with defaults filled in. A command line has none.
     pub fn arguments(&self) -> Option<&Map<String, Value>> {
         match &self.work {
-            Work::Script(_, arguments) | Work::Search(arguments) => Some(arguments.values()),
+            Work::Script(_, arguments) | Work::Search(arguments) | Work::Output(arguments) | Work::Stop(arguments) => {
+                Some(arguments.values())
+            }
             Work::Server(_, arguments) => Some(arguments),
             Work::Shell { .. } => None,
         }
@@ -68,7 +75,7 @@ impl Call {
         match &self.work {
             Work::Script(script, _) => Some(Tool::Script(script.clone())),
             Work::Server(tool, _) => Some(Tool::Server(tool.clone())),
-            Work::Search(_) | Work::Shell { .. } => None,
+            Work::Search(_) | Work::Output(_) | Work::Stop(_) | Work::Shell { .. } => None,
         }
     }
 

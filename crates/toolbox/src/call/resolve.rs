@@ -5,25 +5,28 @@ use toolbang_tools::output::abbreviate;
 use toolbang_tools::{Arguments, MAX_ARGUMENT_BYTES, nearest};
 
 use super::{Call, Refusal, Work};
-use crate::builtin::{self, SEARCH};
+use crate::builtin::{self, OUTPUT, SEARCH, STOP, UNASKED};
 use crate::{CallRecord, Tool, Toolbox};
 
 impl Toolbox {
     /// Turns a model's request into a [`Call`], looking through the runners of a large catalog.
     pub async fn resolve(&self, name: &str, arguments: Map<String, Value>) -> Result<Call, Refusal> {
-        if name == SEARCH {
-            return Ok(Call::from(Work::Search(Arguments::check(name, &builtin::search_header(), arguments)?)));
+        if UNASKED.contains(&name) {
+            return resolve_built_in(name, arguments);
         }
         let Some(class) = builtin::runner_class(name) else {
             return self.resolve_found(&self.find(name).await?, arguments);
         };
         let mut outer = Arguments::check(name, &builtin::runner_header(class), arguments)?.into_values();
-        let tool = self.find(outer.get("name").and_then(Value::as_str).unwrap_or_default()).await?;
         let inner = match outer.swap_remove("arguments") {
             Some(Value::Object(inner)) => inner,
             _ => Map::new(),
         };
-        Ok(Call { runner: Some(class), ..self.resolve_found(&tool, inner)? })
+        match outer.get("name").and_then(Value::as_str).unwrap_or_default() {
+            // A model that calls everything through a runner will call these so too.
+            name if UNASKED.contains(&name) => resolve_built_in(name, inner),
+            name => Ok(Call { runner: Some(class), ..self.resolve_found(&self.find(name).await?, inner)? }),
+        }
     }
 
     /// The second half of [`resolve`](Self::resolve), for a caller that needed the tool to read its arguments.
@@ -90,4 +93,14 @@ impl Toolbox {
         let advice = [next_move].into_iter().chain(catalog.notices()).collect::<Vec<_>>().join("\n");
         Refusal::NoSuchTool { name: abbreviate(name, 80).into_owned(), advice }
     }
+}
+
+/// `name` is one of [`UNASKED`].
+fn resolve_built_in(name: &str, arguments: Map<String, Value>) -> Result<Call, Refusal> {
+    let check = |header| Arguments::check(name, &header, arguments);
+    Ok(Call::from(match name {
+        OUTPUT => Work::Output(check(builtin::output_header())?),
+        STOP => Work::Stop(check(builtin::stop_header())?),
+        _ => Work::Search(check(builtin::search_header())?),
+    }))
 }

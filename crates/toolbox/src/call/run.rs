@@ -10,9 +10,10 @@ use toolbang_tools::process::{Ending, Sink, Stream, Variable};
 use toolbang_tools::{Arguments, CancellationToken, LaunchError, LaunchOptions, Observer, Reply, Secrets};
 
 use super::{Permit, Work};
+use crate::builtin::SHELL;
 use crate::permission::ALLOW_VARIABLE;
 use crate::search::MAX_RESULTS;
-use crate::{Answer, CallRecord, ServerError, ServerTool, Toolbox};
+use crate::{Answer, CallRecord, ServerError, ServerTool, Tool, Toolbox};
 
 /// How to pass on output.
 #[derive(Clone, Copy, Debug)]
@@ -40,9 +41,18 @@ impl Toolbox {
     /// Runs a call for a model. A script's output is cleaned, masked and cut.
     pub async fn run(&self, Permit { call }: Permit, observer: Observer<'_>) -> Answer {
         let tool = call.tool();
+        let kept_as = match &call.work {
+            Work::Script(script, _) if script.header.service.is_some() => None,
+            Work::Shell { .. } => Some(SHELL),
+            _ => tool.as_ref().map(Tool::name),
+        };
         let log = |record: fn(&str) -> CallRecord| tool.iter().for_each(|tool| self.record(&record(tool.name())));
         // The tool is started first, so that neither it nor its answer waits for the log.
-        let (answer, ()) = tokio::join!(biased; self.perform(call.work, observer), async { log(CallRecord::started) });
+        let (mut answer, ()) =
+            tokio::join!(biased; self.perform(call.work, observer), async { log(CallRecord::started) });
+        if let Some(name) = kept_as {
+            self.keep_output(name, &mut answer);
+        }
         if answer.failed() && !observer.cancel.is_cancelled() {
             log(CallRecord::ended_badly);
         }
@@ -91,7 +101,15 @@ impl Toolbox {
 
     async fn perform(&self, work: Work, observer: Observer<'_>) -> Answer {
         match work {
-            Work::Script(script, arguments) => Answer::Reply(self.executor.call(&script, arguments, observer).await),
+            Work::Script(script, arguments) if script.header.service.is_some() => {
+                Answer::Reply(Box::pin(self.call_service(script, arguments, observer)).await)
+            }
+            Work::Script(script, arguments) => {
+                self.stop_former_service(&script).await;
+                Answer::Reply(self.executor.call(&script, arguments, observer).await)
+            }
+            Work::Output(arguments) => Answer::Reply(Box::pin(self.tool_output(&arguments)).await),
+            Work::Stop(arguments) => Answer::Reply(Box::pin(self.stop_tool(&arguments)).await),
             Work::Server(tool, arguments) => Box::pin(self.call_server(&tool, arguments, observer)).await,
             Work::Search(arguments) => Box::pin(self.call_search(&arguments, observer.cancel)).await,
             Work::Shell { line, timeout, allowed } => {

@@ -123,6 +123,7 @@ impl Worktrees {
             last_notes.get_or_insert_with(|| self.notes.paths());
         }
         lock(&self.kept).retain(|toolbox| toolbox.workspace().is_checked_out());
+        self.start.latest_calls.dismiss_homeless();
     }
 
     /// The toolbox that works in `folder`, unless it was let go of.

@@ -101,6 +101,10 @@ impl<'a, S: Sink> Watch<'a, S> {
 }
 
 impl<S: Sink> Sink for Watch<'_, S> {
+    fn started(&mut self) {
+        self.sink.started();
+    }
+
     fn write(&mut self, stream: Stream, bytes: &[u8]) -> impl Future<Output = io::Result<()>> + Send {
         self.scan(bytes);
         self.sink.write(stream, bytes)

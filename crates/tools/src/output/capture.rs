@@ -5,7 +5,7 @@ use std::path::Path;
 use super::cleaner::Cleaner;
 use super::media::{MAX_IMAGE_BYTES, SIGNATURE_BYTES, image_type};
 use super::window::{Extent, Window, decode};
-use super::{Image, MAX_BYTES, MAX_LINES, Masker, Reply, abbreviate};
+use super::{Image, MAX_BYTES, MAX_LINES, Masker, Reply, Transcript, abbreviate};
 use crate::Secrets;
 use crate::process::{Ending, Stream};
 
@@ -77,7 +77,7 @@ impl<'a> Capture<'a> {
             append_line(&mut text, &reason);
             None
         });
-        let failed = !text.is_empty();
+        let (failed, status) = (!text.is_empty(), text.clone());
         let frame = Extent { bytes: text.len() + RESERVE.bytes, lines: RESERVE.lines };
         let room = Extent { bytes: MAX_BYTES, lines: MAX_LINES }.less(frame);
         // Either stream may use what the other leaves, and neither is ever left less than half.
@@ -96,7 +96,10 @@ impl<'a> Capture<'a> {
         if text.is_empty() {
             text.push_str("(no output, exit status 0)");
         }
-        Reply { text, images: image.into_iter().collect(), failed }
+        let texts = [self.stdout, self.stderr].into_iter().filter(|stream| stream.received > 0 && !stream.is_binary());
+        let streams = texts.map(|stream| stream.window.into_kept()).collect();
+        let transcript = Some(Box::new(Transcript { status, lines_before: 0, streams }));
+        Reply { text, images: image.into_iter().collect(), failed, transcript }
     }
 
     /// The error names a secret that the image holds.

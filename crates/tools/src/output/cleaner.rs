@@ -29,7 +29,7 @@ enum State {
 }
 
 #[derive(Default)]
-pub(super) struct Cleaner {
+pub(crate) struct Cleaner {
     state: State,
     /// The unfinished line, held back between chunks while it can still be redrawn.
     line: Vec<u8>,
@@ -60,7 +60,7 @@ pub(crate) fn clean(bytes: &[u8]) -> Vec<u8> {
 
 impl Cleaner {
     /// Appends to `out` what can no longer change.
-    pub(super) fn push(&mut self, mut input: &[u8], out: &mut Vec<u8>) {
+    pub(crate) fn push(&mut self, mut input: &[u8], out: &mut Vec<u8>) {
         out.append(&mut self.line);
         self.measured = out.len();
         while !input.is_empty() {
@@ -75,14 +75,14 @@ impl Cleaner {
         }
     }
 
-    pub(super) fn finish(&mut self, out: &mut Vec<u8>) {
+    pub(crate) fn finish(&mut self, out: &mut Vec<u8>) {
         out.append(&mut self.line);
         self.measured = out.len();
         self.settle_previous(out);
         self.line_length = 0;
     }
 
-    pub(super) fn unfinished_line(&self) -> &[u8] {
+    pub(crate) fn unfinished_line(&self) -> &[u8] {
         &self.line
     }
 

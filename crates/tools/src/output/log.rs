@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use super::Kept;
 use crate::atomic;
 
 const MAX_LOG_BYTES: usize = 32 << 20;
@@ -37,6 +38,11 @@ impl Log {
             self.room = 0;
             self.is_whole = false;
         }
+    }
+
+    /// Where a stream of this many `lines` can be read again.
+    pub(super) fn into_kept(self, lines: usize) -> Kept {
+        Kept::Log { path: self.path, lines, is_whole: self.is_whole }
     }
 
     /// Tells a model where to read on.

@@ -1,6 +1,6 @@
 //! The result of a call, as a model gets it.
 
-use super::Image;
+use super::{Image, Transcript};
 
 /// The most text in a reply. Clients cut longer results, some of them losing the end.
 pub const MAX_BYTES: usize = 20_000;
@@ -17,6 +17,8 @@ pub struct Reply {
     pub images: Vec<Image>,
     /// Whether it is a tool error.
     pub failed: bool,
+    /// All that the process printed, of which the text may be a part.
+    pub transcript: Option<Box<Transcript>>,
 }
 
 impl Reply {
@@ -27,6 +29,6 @@ impl Reply {
 
     /// A tool error. The text should tell the model its next move.
     pub fn failure(text: impl std::fmt::Display) -> Self {
-        Self { text: text.to_string(), images: Vec::new(), failed: true }
+        Self { text: text.to_string(), failed: true, ..Self::default() }
     }
 }

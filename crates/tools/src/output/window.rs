@@ -3,6 +3,7 @@
 use std::io;
 use std::path::Path;
 
+use super::Kept;
 use super::log::Log;
 use super::reply::MAX_BYTES;
 
@@ -102,6 +103,14 @@ impl<'a> Window<'a> {
         format!("{start}\n{notice}\n{}", end_of(&tail, room.less(Extent::of(start))))
     }
 
+    /// The whole stream, for reading it again.
+    pub(super) fn into_kept(self) -> Kept {
+        match self.log {
+            Some(Ok(log)) => log.into_kept(self.newlines),
+            _ => Kept::Text(self.head),
+        }
+    }
+
     /// The log, which starts with the head. It is first needed while the head is still all there is.
     fn log(&mut self) -> &mut io::Result<Log> {
         self.log.get_or_insert_with(|| {
@@ -110,6 +119,12 @@ impl<'a> Window<'a> {
             Ok(log)
         })
     }
+}
+
+/// The end of `text`, within `room` bytes.
+pub(crate) fn excerpt(text: &str, room: usize) -> String {
+    let text = text.trim();
+    if text.len() <= room { text } else { end_of(text, Extent { bytes: room, lines: room }) }.to_owned()
 }
 
 /// Bytes as text, without the controls that only exist beyond ASCII.

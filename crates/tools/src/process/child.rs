@@ -4,7 +4,7 @@ use std::io;
 use std::time::Duration;
 
 use tokio::io::AsyncWriteExt;
-use tokio::net::unix::pipe::Receiver;
+use tokio::net::unix::pipe::{Receiver, Sender};
 use tokio::time::{Instant, sleep_until, timeout_at};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
@@ -20,22 +20,23 @@ pub(super) struct Child {
     group: Group,
     started: Instant,
     timeout: Option<Duration>,
-    _feeder: Option<AbortOnDropHandle<io::Result<()>>>,
+    _feeder: Option<AbortOnDropHandle<()>>,
 }
 
 impl Child {
     /// Starts the job, and returns it with its stdout and stderr.
     pub(super) async fn start(job: Job, spawner: &Spawner) -> io::Result<(Self, [Receiver; 2])> {
-        let whole_input = (job.stdin.len() <= SURE_PIPE_CAPACITY).then_some(job.stdin.as_slice());
+        let whole_input = (job.stdin.len() <= SURE_PIPE_CAPACITY && !job.holds_stdin).then_some(job.stdin.as_slice());
         Ok(Self::adopt(spawner.start(&job.command, whole_input, job.merges_stderr).await?, job))
     }
 
     /// The same for a job whose process has started.
-    pub(super) fn adopt(Started { group, stdin, outputs }: Started, job: Job) -> (Self, [Receiver; 2]) {
-        let Job { stdin: input, timeout, .. } = job;
-        // Its outcome does not matter: a script need not read its input.
-        let feeder =
-            stdin.map(|mut stdin| AbortOnDropHandle::new(tokio::spawn(async move { stdin.write_all(&input).await })));
+    pub(super) fn adopt(Started { mut group, stdin, outputs }: Started, job: Job) -> (Self, [Receiver; 2]) {
+        let Job { stdin: input, holds_stdin, timeout, mark, .. } = job;
+        if let Some(mark) = mark {
+            group.claim(mark);
+        }
+        let feeder = stdin.map(|stdin| AbortOnDropHandle::new(tokio::spawn(feed(stdin, input, holds_stdin))));
         (Self { group, started: Instant::now(), timeout, _feeder: feeder }, outputs)
     }
 
@@ -51,7 +52,7 @@ impl Child {
         let ending = tokio::select! {
             biased;
             ending = exit => {
-                self.group.release();
+                self.group.settle().await;
                 return ending;
             }
             () = stop.cancelled() => Ending::Cancelled,
@@ -59,6 +60,14 @@ impl Child {
         };
         self.group.end().await;
         ending
+    }
+}
+
+async fn feed(mut stdin: Sender, input: Vec<u8>, holds_stdin: bool) {
+    // The outcome does not matter: a script need not read its input.
+    let _ = stdin.write_all(&input).await;
+    if holds_stdin {
+        std::future::pending::<()>().await;
     }
 }
 

@@ -1,7 +1,7 @@
 //! A started process and everything that it starts in turn: waiting for the one, ending them all.
 
-use std::io::{self, PipeWriter};
-use std::os::fd::{AsFd, BorrowedFd};
+use std::io;
+use std::os::fd::BorrowedFd;
 use std::time::Duration;
 
 use rustix::process::{self, Pid, Signal, WaitOptions};
@@ -9,20 +9,25 @@ use tokio::signal::unix::{self as signals, SignalKind};
 use tokio::time::{Instant, sleep, timeout};
 
 use super::system::{self, spawn};
-use super::{Command, Ending, Variable};
+use super::watchdog::Watchdog;
+use super::{Command, Ending, Mark, Variable};
 
 /// From TERM to KILL.
 const GRACE: Duration = Duration::from_millis(1500);
 const POLL: Duration = Duration::from_millis(10);
 const BUSY_RETRIES: u32 = 20;
 
-/// Waits for its stdin to close, which happens however we die, then ends the group.
-const WATCHDOG: &str = r#"read -r _; kill -s TERM -- "-$1" || exit; sleep 1; kill -s KILL -- "-$1""#;
+/// A killed process has its port until it has exited. One that nobody reaps never seems to, so the wait is short.
+const AFTER_KILL: Duration = Duration::from_millis(500);
+
+/// A filter that a service logs through gets this long to pass on the last lines.
+const LAST_WORDS: Duration = Duration::from_millis(100);
 
 /// A session that we started. Unless it was released, dropping this kills it.
 #[derive(Debug)]
 pub(super) struct Group {
     leader: Pid,
+    mark: Option<Mark>,
     ending: Option<Ending>,
     is_released: bool,
     watchdog: Option<Watchdog>,
@@ -45,12 +50,21 @@ impl Group {
             }
             sleep(POLL).await;
         };
-        Ok(Self { leader, ending: None, is_released: false, watchdog: None })
+        Ok(Self { leader, mark: None, ending: None, is_released: false, watchdog: None })
     }
 
     /// Sees to it that the group ends even if we are killed outright. This costs a process.
     pub(super) fn arm_watchdog(&mut self) {
-        self.watchdog = Watchdog::start(self.leader).inspect_err(|error| tracing::debug!("no watchdog: {error}")).ok();
+        if self.watchdog.is_none() {
+            let started = Watchdog::start(self.leader, self.mark.as_ref());
+            self.watchdog = started.inspect_err(|error| tracing::debug!("no watchdog: {error}")).ok();
+        }
+    }
+
+    /// Counts every process with this mark as one of the group, and lets none of them outlive the leader or us.
+    pub(super) fn claim(&mut self, mark: Mark) {
+        self.mark = Some(mark);
+        self.arm_watchdog();
     }
 
     /// Waits for the leader.
@@ -89,8 +103,16 @@ impl Group {
         self.ending
     }
 
-    /// Lets what is left of the group live on.
-    pub(super) fn release(&mut self) {
+    /// Deals with what the leader has left behind: that lives on, unless it was claimed.
+    pub(super) async fn settle(&mut self) {
+        if self.mark.is_some() {
+            self.wait_for(&self.groups(), LAST_WORDS).await;
+            Box::pin(self.end()).await;
+        }
+        self.release();
+    }
+
+    fn release(&mut self) {
         self.is_released = true;
         self.watchdog = None;
     }
@@ -101,7 +123,21 @@ impl Group {
         signal_all(&groups, Signal::TERM);
         // A stopped process sees TERM only once it runs again.
         signal_all(&groups, Signal::CONT);
-        let deadline = Instant::now() + GRACE;
+        self.wait_for(&groups, GRACE).await;
+        let groups = self.groups();
+        signal_all(&groups, Signal::KILL);
+        if self.mark.is_some() {
+            self.wait_for(&groups, AFTER_KILL).await;
+        }
+        // A process that is stuck in the kernel must not hold the call. Dropping the group takes care of it.
+        if timeout(GRACE, self.exit()).await.is_ok() {
+            self.release();
+        }
+    }
+
+    /// Waits until the `groups` are gone, or for `patience`.
+    async fn wait_for(&mut self, groups: &[Pid], patience: Duration) {
+        let deadline = Instant::now() + patience;
         while Instant::now() < deadline {
             // The leader counts as a member of its group until it is reaped.
             self.poll_exit();
@@ -110,15 +146,10 @@ impl Group {
             }
             sleep(POLL).await;
         }
-        signal_all(&self.groups(), Signal::KILL);
-        // A process that is stuck in the kernel must not hold the call. Dropping the group takes care of it.
-        if timeout(GRACE, self.exit()).await.is_ok() {
-            self.release();
-        }
     }
 
     fn groups(&self) -> Vec<Pid> {
-        let mut groups: Vec<Pid> = system::groups_in_session(self.leader).chain([self.leader]).collect();
+        let mut groups: Vec<Pid> = system::groups_of(self.leader, self.mark.as_ref()).chain([self.leader]).collect();
         groups.sort_by_key(|group| group.as_raw_pid());
         groups.dedup();
         groups
@@ -137,7 +168,7 @@ impl Drop for Group {
 }
 
 /// Even a killed process can take long to exit, as on a hung network disk, and our one thread serves every call.
-fn reap_in_background(pid: Pid) {
+pub(super) fn reap_in_background(pid: Pid) {
     // Without a thread, the process only stays a zombie until we exit.
     drop(std::thread::Builder::new().spawn(move || process::waitpid(Some(pid), WaitOptions::empty())));
 }
@@ -146,31 +177,5 @@ fn signal_all(groups: &[Pid], signal: Signal) {
     for &group in groups {
         // It fails for a group that is already gone.
         let _ = process::kill_process_group(group, signal);
-    }
-}
-
-/// A process that outlives us just long enough to end a group. Dropping it calls it off.
-#[derive(Debug)]
-struct Watchdog {
-    pid: Pid,
-    _lifeline: PipeWriter,
-}
-
-impl Watchdog {
-    fn start(group: Pid) -> io::Result<Self> {
-        let (reader, lifeline) = io::pipe()?;
-        let null = std::fs::File::options().write(true).open("/dev/null")?;
-        let argv = ["/bin/sh", "-c", WATCHDOG, "toolbang-watchdog", &group.as_raw_pid().to_string()];
-        let command = Command { argv: argv.map(Into::into).into(), cwd: "/".into(), variables: Vec::new() };
-        let pid = spawn(&command, &[], [reader.as_fd(), null.as_fd(), null.as_fd()])?;
-        Ok(Self { pid, _lifeline: lifeline })
-    }
-}
-
-impl Drop for Watchdog {
-    fn drop(&mut self) {
-        if process::kill_process(self.pid, Signal::KILL).is_ok() {
-            reap_in_background(self.pid);
-        }
     }
 }

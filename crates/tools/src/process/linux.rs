@@ -15,7 +15,7 @@ use rustix::process::{self, Pid, PidfdFlags, WaitOptions};
 use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
 
-use super::{Command, Variable};
+use super::{Command, Mark, Variable};
 
 /// The child makes a few system calls, and at worst runs one of our signal handlers.
 const CHILD_STACK_BYTES: usize = 32 * 1024;
@@ -99,12 +99,19 @@ fn pointers<'a>(strings: impl Iterator<Item = &'a CStr>) -> Vec<*const c_char> {
     strings.map(CStr::as_ptr).chain([ptr::null()]).collect()
 }
 
-/// The process groups in the session of `leader`: `timeout` and shells with job control start their own.
-pub(super) fn groups_in_session(leader: Pid) -> impl Iterator<Item = Pid> {
+/// The process groups in the session of `leader`: `timeout` and shells with job control start their own. With a
+/// `mark`, also those of the processes that have it.
+pub(super) fn groups_of(leader: Pid, mark: Option<&Mark>) -> impl Iterator<Item = Pid> {
+    let mark = mark.map(Mark::assignment);
     std::fs::read_dir("/proc").into_iter().flatten().filter_map(move |entry| {
-        let pid = Pid::from_raw(entry.ok()?.file_name().to_str()?.parse().ok()?)?;
+        let entry = entry.ok()?;
+        let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
+        let has = |mark: &String| {
+            let variables = std::fs::read(entry.path().join("environ")).unwrap_or_default();
+            variables.split(|&byte| byte == 0).any(|variable| variable == mark.as_bytes())
+        };
         // SAFETY: takes and returns plain numbers. Kernel threads are in session 0, which rustix cannot return.
         let session = unsafe { libc::getsid(pid.as_raw_pid()) };
-        (session == leader.as_raw_pid()).then(|| process::getpgid(Some(pid)).ok())?
+        (session == leader.as_raw_pid() || mark.as_ref().is_some_and(has)).then(|| process::getpgid(Some(pid)).ok())?
     })
 }

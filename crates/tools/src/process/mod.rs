@@ -1,11 +1,13 @@
 //! Runs a program in a session of its own, and leaves nothing of it behind when it has to be stopped.
 //!
-//! The run ends when the program has exited and its output has closed. What it left in the background lives on.
+//! The run ends when the program has exited and its output has closed. What it left in the background lives on,
+//! unless it has a [`Mark`].
 
 mod child;
 mod command;
 mod daemon;
 mod group;
+mod mark;
 mod relay;
 mod signals;
 mod spawner;
@@ -13,6 +15,7 @@ mod spawner;
 #[cfg_attr(not(target_os = "linux"), path = "portable.rs")]
 mod system;
 mod waiting;
+mod watchdog;
 
 use std::pin::pin;
 use std::time::Duration;
@@ -24,6 +27,7 @@ use tokio_util::sync::CancellationToken;
 use self::child::Child;
 pub use self::command::{Command, Variable};
 pub use self::daemon::Daemon;
+pub use self::mark::Mark;
 pub use self::signals::Signals;
 pub use self::spawner::Spawner;
 pub(crate) use self::waiting::{READY, Waiting, complaint};
@@ -50,6 +54,9 @@ pub enum Stream {
 /// [`io::ErrorKind::BrokenPipe`] closes that one stream, so the process finds its reader gone just as it would in a
 /// shell's pipeline. Any other error stops the process.
 pub trait Sink: Send {
+    /// Hears that the process has started.
+    fn started(&mut self) {}
+
     /// Takes the next bytes of a stream.
     fn write(&mut self, stream: Stream, bytes: &[u8]) -> impl Future<Output = io::Result<()>> + Send;
 }
@@ -106,10 +113,14 @@ pub struct Job {
     pub command: Command,
     /// All that it reads on stdin.
     pub stdin: Vec<u8>,
+    /// Whether its stdin stays open after that.
+    pub holds_stdin: bool,
     /// How long it may take, if there is a limit.
     pub timeout: Option<Duration>,
     /// Whether its stderr goes into its stdout.
     pub merges_stderr: bool,
+    /// With this, nothing that it starts outlives it, not even in another session.
+    pub mark: Option<Mark>,
 }
 
 /// Why a process has no [`Ending`].
@@ -143,6 +154,7 @@ async fn see_through(
     sink: &mut impl Sink,
     cancel: &CancellationToken,
 ) -> Result<Ending, RunError> {
+    sink.started();
     let (ending, is_output_whole) = relay_until_exit(child, outputs, sink, cancel).await.map_err(RunError::Output)?;
     if !is_output_whole && matches!(ending, Ending::Exited(_)) {
         // If nobody reads stderr any more, there is nobody to tell.
@@ -179,6 +191,8 @@ async fn relay_until_exit(
     let drain = async {
         cancel.run_until_cancelled(tokio::time::sleep(DRAIN)).await;
         time_is_up.cancel();
+        // This lets the relay take what is still in the pipes, such as the last words of a service that was stopped.
+        tokio::task::yield_now().await;
         // A slow reader still gets all that was written by now, unless the caller has given up.
         cancel.cancelled().await;
     };

@@ -10,7 +10,7 @@ use std::os::unix::process::CommandExt;
 use rustix::process::Pid;
 use tokio::io::unix::AsyncFd;
 
-use super::{Command, Variable};
+use super::{Command, Mark, Variable};
 
 /// Starts `command` as the leader of a new session, with `stdio` as its descriptors 0, 1 and 2.
 pub(super) fn spawn(command: &Command, inherited: &[Variable], stdio: [BorrowedFd<'_>; 3]) -> io::Result<Pid> {
@@ -33,6 +33,6 @@ pub(super) fn exit_notice(_: Pid) -> Option<AsyncFd<OwnedFd>> {
 }
 
 /// Only the leader's own group is known.
-pub(super) fn groups_in_session(_: Pid) -> impl Iterator<Item = Pid> {
+pub(super) fn groups_of(_: Pid, _: Option<&Mark>) -> impl Iterator<Item = Pid> {
     std::iter::empty()
 }

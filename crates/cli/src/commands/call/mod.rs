@@ -12,7 +12,7 @@ use serde_json::{Map, Value};
 use toolbang_toolbox::{Caller, Decision, Permit, Question, Refusal, StreamOptions, Streamed, Tool, Toolbox};
 use toolbang_tools::output::Masking;
 use toolbang_tools::process::Ending;
-use toolbang_tools::{Header, LaunchOptions, MAX_ARGUMENT_BYTES, Workspace, masks_in, text};
+use toolbang_tools::{Header, LaunchOptions, MAX_ARGUMENT_BYTES, ServiceMode, Workspace, masks_in, text};
 
 use self::output::StandardStreams;
 use crate::runtime::{self, status_for_signal};
@@ -66,8 +66,11 @@ async fn call(args: &Args, toolbox: &Toolbox) -> anyhow::Result<u8> {
         Decision::Refusal(refusal) => return Err(refusal.into()),
     };
     // With `--` the call stands in for a raw command, which would have no timeout either.
+    let stands_in = words.iter().any(|word| word == "--");
+    let has_no_input = stands_in && tool.header().service.is_some() && StandardStreams::has_input_ended();
     let launch = LaunchOptions {
-        has_default_timeout: !words.iter().any(|word| word == "--"),
+        has_default_timeout: !stands_in,
+        service: if has_no_input { ServiceMode::ForegroundWithoutInput } else { ServiceMode::Foreground },
         merges_stderr: StandardStreams::are_one(),
     };
     stream(permit, toolbox, StreamOptions { masks_secrets: !args.raw, to_terminal: io::stdout().is_terminal(), launch })

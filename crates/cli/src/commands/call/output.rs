@@ -1,6 +1,6 @@
 //! Writes a tool's output to ours as it comes.
 
-use std::io;
+use std::io::{self, IsTerminal};
 use std::os::fd::BorrowedFd;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -18,6 +18,12 @@ impl StandardStreams {
     pub(super) fn are_one() -> bool {
         let identity = |stream| rustix::fs::fstat(stream).ok().map(|stat| (stat.st_dev, stat.st_ino));
         identity(stdout()).is_some_and(|out| identity(stderr()) == Some(out))
+    }
+
+    /// Whether a program that reads our stdin to its end would not have to wait, as with `/dev/null`.
+    pub(super) fn has_input_ended() -> bool {
+        let (input, now) = (io::stdin(), Timespec { tv_sec: 0, tv_nsec: 0 });
+        !input.is_terminal() && poll(&mut [PollFd::new(&input, PollFlags::IN)], Some(&now)) == Ok(1)
     }
 }
 
