@@ -2,6 +2,7 @@
 //!
 //! Nothing here runs a repository's code, and nothing prints.
 
+mod confinement;
 mod fix;
 mod git_index;
 mod imports;

@@ -7,7 +7,7 @@ use toolbang_toolbox::Catalog;
 use toolbang_tools::header::{self, Param, Parsed, Scalar, ValueType};
 use toolbang_tools::{Header, Problem, Severity, Workspace, interpreter_problem, saving_problem};
 
-use crate::{CheckedFile, Phantoms, inputs};
+use crate::{CheckedFile, Phantoms, confinement, inputs};
 
 /// Clients put their own prefix before a name, and some drop a tool above 60 characters.
 const COMFORTABLE_NAME: usize = 40;
@@ -66,6 +66,7 @@ pub(crate) fn examine(
         Some(Problem::error("the guard cannot use this pattern", error.to_string()).at(replaces.span.clone()))
     }));
     problems.extend(header.params.iter().filter_map(prose_that_could_be_typed));
+    problems.extend(confinement::examine(&header, text, root, &workspace.top));
     problems.extend(inputs::examine(&header, text));
     problems.extend(phantoms.in_text(text, if header.is_shell() { TextKind::Shell } else { TextKind::Code }));
     problems.sort_by_key(|problem| problem.span.as_ref().map(|span| span.start));

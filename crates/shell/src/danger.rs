@@ -3,38 +3,19 @@
 mod step;
 
 pub use self::step::ShippingStep;
-use crate::command::{Argument, Arguments, Invocation, possible_commands, program_name};
+use crate::command::{Arguments, Invocation, possible_commands};
 use crate::names::Names;
-
-const SHIPPING_WORDS: Names = Names("deploy redeploy undeploy release publish unpublish destroy");
+use crate::usage::{COMPOSE, SHIPPING_WORDS, Table, Use, has_subcommand, uses_in, words};
 
 /// Beside a shipping word, these name its preparation or its observation, as in `build-release` and `release-notes`.
 const HARMLESS_WORDS: Names = Names(
     "bench build changelog check clean dry dryrun install lint list logs note notes status validate verify watch",
 );
 
-/// How a program is used when it ships.
-#[derive(Clone, Copy, Debug)]
-enum Use {
-    /// In any way.
-    Any,
-    /// With one of these subcommands. Commas part them, because some have several words.
-    Subcommand(&'static str),
-    /// With a shipping word as its subcommand.
-    ShippingWord,
-    /// With one of these among its operands.
-    Operand(&'static str),
-    /// With one of these options.
-    Option(&'static str),
-    /// As this function finds.
-    When(fn(&Invocation, &Arguments<'_>) -> bool),
-}
-
 /// Makefiles that Kubebuilder generates call Docker `$(CONTAINER_TOOL)`.
 const CONTAINERS: &str = "docker podman buildah nerdctl container-tool";
-const COMPOSE: &str = "docker-compose podman-compose";
 
-const SHIPPING: &[(&str, Use)] = &[
+const SHIPPING: &Table = &[
     ("gh-pages np release-it semantic-release", Use::Any),
     (
         "bun cargo cdk changeset deno deployctl firebase flit fly flyctl hatch jsr lerna maturin netlify npm pdm pnpm \
@@ -104,52 +85,19 @@ pub fn name_ships(name: &str) -> bool {
     words.iter().any(|word| is_shipping_word(word)) && (!is_harmless || words.contains(&"and"))
 }
 
-/// The shipping uses of the program at `path`, which may have a version, as in `go run example.org/tool@v2`.
+/// The shipping uses of the program at `path`.
 fn uses_of(path: &str) -> impl Iterator<Item = Use> {
-    let program = program_name(path).split('@').next().unwrap_or_default();
-    SHIPPING.iter().filter(move |(programs, _)| Names(programs).has(program)).map(|&(_, usage)| usage)
+    uses_in(SHIPPING, path)
 }
 
 /// The way in which a command ships, if it does.
 fn shipping_use(invocation: &Invocation) -> Option<Use> {
     let arguments = invocation.arguments();
-    let is_used_so = |usage: &Use| match *usage {
-        // A guess needs an argument to confirm it, or `import numpy as np` would ship.
-        Use::Any => !invocation.is_guess,
-        Use::Subcommand(_) | Use::ShippingWord => subcommand_used(*usage, &arguments).is_some(),
-        Use::Operand(list) => words(&arguments).any(|word| Names(list).has(word)),
-        Use::Option(list) => arguments.options().any(|(name, _)| Names(list).has(name)),
-        Use::When(test) => test(invocation, &arguments),
-    };
     let of_any_program = OF_ANY_PROGRAM.into_iter().filter(|_| invocation.program_is_variable());
-    uses_of(&invocation.path.text).chain(of_any_program).find(is_used_so).filter(|_| !invocation.is_rehearsal())
-}
-
-fn subcommand_used(usage: Use, arguments: &Arguments<'_>) -> Option<&'static str> {
-    let is_used = |subcommand: &&str| has_subcommand(arguments, subcommand);
-    match usage {
-        Use::Subcommand(list) => list.split(", ").find(is_used),
-        Use::ShippingWord => SHIPPING_WORDS.iter().find(is_used),
-        _ => None,
-    }
-}
-
-/// The words that are or may be operands.
-fn words<'a>(arguments: &'a Arguments<'_>) -> impl DoubleEndedIterator<Item = &'a str> {
-    arguments.possible_operands().map(|word| word.text.as_str())
-}
-
-/// Whether the operands can start with the words of `subcommand`. An expansion before them may well hold options.
-fn has_subcommand(arguments: &Arguments<'_>, subcommand: &str) -> bool {
-    let mut wanted = subcommand.split(' ').peekable();
-    for argument in &arguments.list {
-        match argument {
-            Argument::Operand(word) | Argument::Either(word) if wanted.next_if_eq(&word.text.as_str()).is_some() => {}
-            Argument::Operand(word) if word.literal().is_some() => break,
-            _ => {}
-        }
-    }
-    wanted.peek().is_none()
+    uses_of(&invocation.path.text)
+        .chain(of_any_program)
+        .find(|usage| usage.fits(invocation, &arguments))
+        .filter(|_| !invocation.is_rehearsal())
 }
 
 /// `docker compose down -v` deletes the data of the project's databases.

@@ -6,6 +6,7 @@
 //! |---|---|
 //! | What a line certainly starts, behind wrappers and launchers too | [`CommandLine`], a list of [`Invocation`]s |
 //! | What a script or a recipe may start, and whether that ships | [`possible_commands`], [`ships`] |
+//! | Whether a script evidently needs the network, a daemon or other processes | [`resources_used`] |
 //! | Which variables a script reads, and how | [`script_inputs`], [`possible_variables`] |
 //! | How a value would be read if it were pasted or appended | [`Layout`], [`open_command`] |
 //! | How to write a value so that it stays text | [`quote()`] |
@@ -24,8 +25,10 @@ mod danger;
 mod names;
 pub mod packages;
 mod quote;
+mod resources;
 mod syntax;
 mod task_runner;
+mod usage;
 
 pub use command::{
     Argument, Arguments, CommandLine, Fetch, Invocation, Leading, Place, RAW_VARIABLE, Start, is_group,
@@ -34,6 +37,7 @@ pub use command::{
 pub use danger::{ShippingStep, is_shipping_word, name_ships, name_words, shipping_steps, ships};
 pub use names::Names;
 pub use quote::{is_plain, quote};
+pub use resources::{Resource, ResourceUse, resources_used};
 pub use syntax::{
     Layout, ScriptInputs, VariableRead, Word, open_command, possible_variables, script_inputs, tool_inputs,
 };

@@ -4,6 +4,7 @@
 mod arguments;
 mod call;
 mod check;
+mod check_confinement;
 mod completions;
 mod discovery;
 mod examples;

@@ -1,10 +1,11 @@
 //! A command that ships, and the `@replaces` pattern that catches it without catching the program's harmless uses.
 
-use super::{COMPOSE, CONTAINERS, Use, shipping_use, subcommand_used, uses_of};
+use super::{CONTAINERS, shipping_use, uses_of};
 use crate::command::Invocation;
 use crate::names::Names;
 use crate::packages::Manager;
 use crate::quote::is_plain;
+use crate::usage::{COMPOSE, Use, subcommand_used};
 
 /// What these programs do depends on their arguments: one `kubectl apply` has nothing to do with the next.
 const GENERAL_PURPOSE: [Names; 3] = [Names(CONTAINERS), Names(COMPOSE), Names("gcloud helm kubectl skopeo")];

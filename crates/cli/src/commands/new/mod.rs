@@ -49,7 +49,8 @@ pub(crate) fn run(args: &Args, workspace: &Workspace) -> anyhow::Result<ExitCode
     }
     let shown = shown.to_string_lossy();
     terminal::print(format_args!(
-        "Wrote {}. Describe it in its header, and try it with `toolbang call {name}`.\n",
+        "Wrote {}. Describe it in its header, and try it with `toolbang call {name}`.\n\
+         With `@readonly` or `@writes PATH...` it is confined, and runs unasked after `toolbang trust`.\n",
         printable(&shown)
     ))?;
     Ok(ExitCode::SUCCESS)
