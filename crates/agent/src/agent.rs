@@ -60,6 +60,11 @@ impl<'a, F: Frontend> Agent<'a, F> {
         prompt: Option<String>,
         cancel: &CancellationToken,
     ) -> Result<(), TurnError> {
+        let secrets = self.toolbox.secrets();
+        if let Some(name) = prompt.as_ref().and_then(|prompt| secrets.name_in(prompt.as_bytes())) {
+            self.notice(&format!("the prompt holds the secret {name}, which the model gets as a mask"));
+        }
+        conversation.mask(secrets);
         if let Some(prompt) = prompt {
             conversation.push(Message::User(prompt));
         }
@@ -85,6 +90,7 @@ impl<'a, F: Frontend> Agent<'a, F> {
 
         for _ in 0..self.settings.steps() {
             let tools = self.dispatcher.offered(&catalog, !skills.is_empty());
+            conversation.mask(toolbox.secrets());
             let completion = cancel.run_until_cancelled(self.next_reply(conversation, client, &system, &tools)).await;
             let Completion { reply, thinking, cut_short } = completion.ok_or(TurnError::Interrupted)??;
             let (text, calls) = (reply.text.clone(), reply.calls.clone());

@@ -9,7 +9,7 @@ use std::collections::VecDeque;
 use futures::StreamExt;
 use futures::stream::FuturesOrdered;
 use toolbang_toolbox::{
-    Allowances, Answer, Caller, Catalog, Definition, FOLLOW_UPS, Tool, Toolbox, follow_up_definitions,
+    Allowances, Answer, Caller, Catalog, Definition, FOLLOW_UPS, Tool, Toolbox, follow_up_definitions, mask_definitions,
 };
 use toolbang_tools::output::abbreviate;
 use toolbang_tools::{CancellationToken, Observer, Progress, Reply};
@@ -79,6 +79,7 @@ impl<'a> Dispatcher<'a> {
                 tool.description = Some(prompt::tool_description(&script.header).into());
             }
         }
+        mask_definitions(&mut offered, &self.toolbox.secrets());
         offered
     }
 

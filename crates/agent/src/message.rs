@@ -8,6 +8,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use toolbang_tools::Secrets;
 
 /// One entry of a conversation.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -16,6 +17,30 @@ pub(crate) enum Message {
     User(String),
     Reply(Reply),
     Result(CallResult),
+}
+
+impl Message {
+    /// Masks what goes to a model. A reply is left alone: the model wrote it, and its provider may have signed it.
+    pub(crate) fn mask_for_model(&mut self, secrets: &Secrets) {
+        if let Self::User(text) | Self::Result(CallResult { output: Output { text, .. }, .. }) = self {
+            secrets.mask_in_place(text);
+        }
+    }
+
+    /// Masks all that is stored. Thoughts that hold a secret are dropped, as a provider rejects changed ones.
+    pub(crate) fn mask_for_storing(&mut self, secrets: &Secrets) {
+        let Self::Reply(reply) = self else { return self.mask_for_model(secrets) };
+        if secrets.masked(reply.thoughts.clone()).as_ref() != Some(&reply.thoughts) {
+            reply.thoughts.clear();
+        }
+        secrets.mask_in_place(&mut reply.text);
+        for call in &mut reply.calls {
+            call.malformed = call.malformed.as_deref().map(|text| secrets.mask(text));
+            for argument in call.arguments.values_mut() {
+                secrets.mask_json(argument);
+            }
+        }
+    }
 }
 
 /// A model's whole answer to one request.

@@ -31,6 +31,7 @@ impl Setup {
         let mut variables: BTreeSet<String> = tools.iter().flat_map(|tool| variables_of(tool)).collect();
         let of_servers = shared_server_variables(&catalog.policy.settings);
         variables.extend(of_servers.into_iter().filter(|name| !variables::is_ambient(name)));
+        variables.extend(catalog.policy.secret_commands.shared_variables().map(str::to_owned));
         variables.insert("SSH_AUTH_SOCK".to_owned());
         let longest = tools.iter().map(|tool| tool.timeout()).fold(DEFAULT_TIMEOUT, Duration::max);
         Self { install, variables, timeout: longest.saturating_add(TIMEOUT_MARGIN) }

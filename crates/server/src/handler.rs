@@ -110,11 +110,11 @@ impl ServerHandler for Handler {
     ) -> Result<ServerConfig, ErrorData> {
         let greeting = self.negotiate_initialize(&request)?;
         context.peer.set_peer_info(request);
-        Ok(greeting.with_instructions(self.session.toolbox().catalog().instructions()))
+        Ok(greeting.with_instructions(self.session.toolbox().instructions()))
     }
 
     async fn discover(&self, _: RequestContext<RoleServer>) -> Result<DiscoverResult, ErrorData> {
-        let greeting = self.get_info().with_instructions(self.session.toolbox().catalog().instructions());
+        let greeting = self.get_info().with_instructions(self.session.toolbox().instructions());
         Ok(DiscoverResult::from_server_info(self.supported_protocol_versions().into_owned(), greeting))
     }
 
@@ -160,8 +160,9 @@ impl ServerHandler for Handler {
     ) -> Result<ListPromptsResult, ErrorData> {
         let toolbox = self.session.toolbox();
         let skills = toolbox.skills(&toolbox.catalog());
+        let secrets = toolbox.secrets();
         Ok(ListPromptsResult::with_all_items(
-            skills.iter().map(|skill| Prompt::new(&skill.name, Some(&skill.description), None)).collect(),
+            skills.iter().map(|skill| Prompt::new(&skill.name, Some(secrets.mask(&skill.description)), None)).collect(),
         ))
     }
 
@@ -174,8 +175,9 @@ impl ServerHandler for Handler {
         let skills = toolbox.skills(&toolbox.catalog());
         let loaded = skills.get(&request.name).and_then(|skill| Ok((skill, skill.instructions()?)));
         let (skill, instructions) = loaded.map_err(|error| ErrorData::invalid_params(error.to_string(), None))?;
-        Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, instructions)])
-            .with_description(&skill.description)
+        let secrets = toolbox.secrets();
+        Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, secrets.mask(&instructions))])
+            .with_description(secrets.mask(&skill.description))
             .into())
     }
 

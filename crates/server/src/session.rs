@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use rmcp::model::JsonObject;
-use toolbang_toolbox::{Catalog, Clue, Definition, Place, Refusal, Toolbox, Worktrees};
+use toolbang_toolbox::{Catalog, Clue, Definition, Place, Refusal, Toolbox, Worktrees, mask_definitions};
 
 /// How long the first listing waits for a server that has never been seen. Some clients list only once.
 const EXPLORATION: Duration = Duration::from_millis(900);
@@ -52,7 +52,8 @@ impl Session {
     pub(crate) async fn list(&self) -> Vec<Definition> {
         let toolbox = self.toolbox();
         toolbox.explore(EXPLORATION).await;
-        let tools = self.listing(Toolbox::latest_catalog).tools();
+        let mut tools = self.listing(Toolbox::latest_catalog).tools();
+        mask_definitions(&mut tools, &toolbox.secrets());
         let is_readonly =
             |tool: &&Definition| tool.annotations.as_ref().is_some_and(|hints| hints.read_only_hint == Some(true));
         *self.listed_as_readonly.lock().unwrap_or_else(PoisonError::into_inner) =

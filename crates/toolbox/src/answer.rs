@@ -5,10 +5,10 @@ use std::borrow::Cow;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use rmcp::model::{CallToolResult, ContentBlock, ResourceContents};
-use serde_json::Value;
+use toolbang_tools::Reply;
 use toolbang_tools::output::Image;
-use toolbang_tools::{Reply, Secrets};
 
+use crate::masking::mask_result;
 use crate::{Found, Toolbox};
 
 /// The outcome of a call.
@@ -41,24 +41,28 @@ impl Answer {
         }
     }
 
-    /// For a model that we talk to ourselves: another server's text is cleaned, masked and cut as a script's is.
+    /// For a model that we talk to ourselves, with secrets masked. Another server's text is cleaned and cut too.
     pub fn into_reply(self, toolbox: &Toolbox) -> Reply {
         let is_shaped = !matches!(self, Self::Server(_));
         let reply = self.into_raw_reply();
-        if is_shaped { reply } else { Reply { text: toolbox.shape("server", &reply.text), ..reply } }
+        let text = if is_shaped { toolbox.secrets().mask(&reply.text) } else { toolbox.shape("server", &reply.text) };
+        Reply { text, ..reply }
     }
 
-    /// For an MCP client: another server's result is unchanged but for secrets.
+    /// For an MCP client, with secrets masked. Another server's result is otherwise unchanged.
     pub fn into_result(self, toolbox: &Toolbox) -> CallToolResult {
-        if let Self::Server(mut result) = self {
-            mask_result(&mut result, &toolbox.secrets());
+        let mut result = if let Self::Server(mut result) = self {
             result.result_type = None;
-            return result;
-        }
-        let Reply { text, images, failed, .. } = self.into_raw_reply();
-        let images = images.into_iter().map(|image| ContentBlock::image(BASE64.encode(image.data), image.mime_type));
-        let content = images.chain([ContentBlock::text(text)]).collect();
-        if failed { CallToolResult::error(content) } else { CallToolResult::success(content) }
+            result
+        } else {
+            let Reply { text, images, failed, .. } = self.into_raw_reply();
+            let images =
+                images.into_iter().map(|image| ContentBlock::image(BASE64.encode(image.data), image.mime_type));
+            let content = images.chain([ContentBlock::text(text)]).collect();
+            if failed { CallToolResult::error(content) } else { CallToolResult::success(content) }
+        };
+        mask_result(&mut result, &toolbox.secrets());
+        result
     }
 }
 
@@ -90,35 +94,4 @@ pub(crate) fn text_of(result: &CallToolResult) -> String {
         texts.extend(result.structured_content.as_ref().map(|value| value.to_string().into()));
     }
     texts.join("\n")
-}
-
-fn mask_result(result: &mut CallToolResult, secrets: &Secrets) {
-    for block in &mut result.content {
-        match block {
-            ContentBlock::Text(text) => mask_text(&mut text.text, secrets),
-            ContentBlock::ResourceLink(link) => mask_text(&mut link.uri, secrets),
-            ContentBlock::Resource(embedded) => {
-                if let ResourceContents::TextResourceContents { text, .. } = &mut embedded.resource {
-                    mask_text(text, secrets);
-                }
-            }
-            _ => {}
-        }
-    }
-    let meta = result.meta.iter_mut().flat_map(|meta| meta.0.values_mut());
-    let mut pending: Vec<&mut Value> = result.structured_content.iter_mut().chain(meta).collect();
-    while let Some(value) = pending.pop() {
-        match value {
-            Value::String(text) => mask_text(text, secrets),
-            Value::Array(items) => pending.extend(items),
-            Value::Object(fields) => pending.extend(fields.values_mut()),
-            _ => {}
-        }
-    }
-}
-
-fn mask_text(text: &mut String, secrets: &Secrets) {
-    if secrets.name_in(text.as_bytes()).is_some() {
-        *text = secrets.mask(text);
-    }
 }

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
+use toolbang_tools::Secrets;
 use toolbang_tools::output::{abbreviate, summary};
 
-use crate::Catalog;
+use crate::{Catalog, Toolbox};
 
 /// Clients cut instructions at 2,048 characters.
 const CATALOG_BYTES: usize = 1200;
@@ -14,18 +15,26 @@ const PURPOSE: &str =
     "These are this repository's own tools. Use one whenever it fits, rather than a raw command or a guessed URL.";
 const PIPES: &str = "From a shell, `toolbang call A --param value | toolbang call --stdin PARAM B` moves data between tools without it entering your context.";
 
-impl Catalog {
+impl Toolbox {
     /// The purpose, the tools in brief, how to pipe them, and anything that the user should hear of.
     pub fn instructions(&self) -> String {
+        let catalog = self.catalog();
+        catalog.instructions(&self.secrets())
+    }
+}
+
+impl Catalog {
+    /// Each part is masked before it is shortened, because half a secret no longer matches.
+    fn instructions(&self, secrets: &Secrets) -> String {
         let overview = if self.tools.is_empty() {
             "There are none yet; `toolbang new NAME` makes one in .agents/tools/.".to_owned()
         } else if self.is_searched() {
             self.search_overview()
         } else {
-            self.roll_call()
+            self.roll_call(secrets)
         };
-        let notices = self.notices();
-        let notices = notices.iter().take(3).map(|notice| abbreviate(notice, 200));
+        let notices: Vec<String> = self.notices().iter().take(3).map(|notice| secrets.mask(notice)).collect();
+        let notices = notices.iter().map(|notice| abbreviate(notice, 200));
         [PURPOSE.into(), overview.into(), PIPES.into()].into_iter().chain(notices).collect::<Vec<_>>().join("\n")
     }
 
@@ -46,10 +55,10 @@ impl Catalog {
     }
 
     /// Each name with what it does, or if that is too long, names alone.
-    fn roll_call(&self) -> String {
+    fn roll_call(&self, secrets: &Secrets) -> String {
         let mut lines = String::new();
         for (tool, _) in &self.tools {
-            let _ = writeln!(lines, "- {}: {}", tool.name(), summary(&tool.header().description, 80));
+            let _ = writeln!(lines, "- {}: {}", tool.name(), summary(&secrets.mask(&tool.header().description), 80));
             if lines.len() > CATALOG_BYTES {
                 return format!(
                     "Tools: {}",

@@ -17,12 +17,14 @@ mod catalog;
 mod instructions;
 mod journal;
 mod latest;
+mod masking;
 mod permission;
 mod search;
 mod servers;
 pub mod settings;
 mod tool;
 mod toolbox;
+mod variables;
 mod worktrees;
 
 pub use answer::Answer;
@@ -30,6 +32,7 @@ pub use builtin::{FOLLOW_UPS, RESERVED_NAMES, UNASKED, follow_up_definitions, na
 pub use call::{Call, Caller, Decision, Permit, Question, Refusal, StreamOptions, Streamed};
 pub use catalog::{Catalog, Source};
 pub use journal::{CallRecord, Journal};
+pub use masking::mask_definitions;
 pub use permission::{Allowances, Asks, Class, MarkedBy, Permission, Policy, trust};
 /// A tool as a model is told of it: `name`, `description` and `input_schema`.
 pub use rmcp::model::Tool as Definition;
@@ -37,4 +40,5 @@ pub use search::{Found, search_folder};
 pub use servers::{Declaration, ServerError, ServerState, ServerTool, shared_server_variables};
 pub use tool::Tool;
 pub use toolbox::Toolbox;
+pub use variables::{SecretCommands, variable_problem};
 pub use worktrees::{Clue, Note, Notes, Place, Worktrees};

@@ -6,9 +6,11 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde::de::{DeserializeOwned, IntoDeserializer};
 use toml_edit::{Document, Item, Table};
+use toolbang_tools::header::parse_timeout;
 use toolbang_tools::{AgentsFolder, Diagnostic, Origin, Problem, Workspace, digest, nearest, text};
 
 use crate::trust::{Fingerprint, TrustStore};
@@ -17,7 +19,7 @@ use crate::trust::{Fingerprint, TrustStore};
 pub const FILE_NAME: &str = "toolbang.toml";
 
 /// Every top-level key of the format. Any other is a slip, which must not pass in silence.
-pub(crate) const SECTIONS: [&str; 6] = ["version", "permissions", "guard", "search", "servers", "run"];
+pub(crate) const SECTIONS: [&str; 7] = ["version", "permissions", "guard", "search", "servers", "secrets", "run"];
 
 const FORMAT_VERSION: i64 = 1;
 const CORRECT_IT: &str = "correct it; until then these settings are not used";
@@ -159,6 +161,12 @@ impl SettingsFile {
     fn fault(&self, problem: Problem, span: Option<Range<usize>>) -> Box<Diagnostic> {
         Box::new(Diagnostic::in_text(&self.path, self.text(), Problem { span, ..problem }))
     }
+}
+
+/// A `timeout` key, which is a number of seconds or a time such as "90s". The error is the fix.
+pub(crate) fn timeout(written: Option<&serde_json::Value>, default: Duration) -> Result<Duration, &'static str> {
+    let parsed = written.map_or(Some(default), |value| parse_timeout(value.to_string().trim_matches('"')));
+    parsed.ok_or("write `timeout` as a time such as \"90s\" or \"10m\"")
 }
 
 fn locations(workspace: &Workspace, taps: &[Arc<AgentsFolder>]) -> impl Iterator<Item = Location> {

@@ -12,6 +12,7 @@ use toolbang_tools::{AgentsFolder, Diagnostic, Executor, Origin, ScriptFolders, 
 use crate::latest::LatestCalls;
 use crate::permission::ALLOW_VARIABLE;
 use crate::servers::Server;
+use crate::variables::FetchedSecrets;
 use crate::{Catalog, Declaration, Journal, Policy, RESERVED_NAMES};
 
 /// Every tool of a workspace, and the way to call it.
@@ -21,6 +22,7 @@ pub struct Toolbox {
     /// This is not handed out, so that nothing outside this crate can start a process without a permit.
     pub(crate) executor: Arc<Executor>,
     pub(crate) latest_calls: Arc<LatestCalls>,
+    pub(crate) fetched: Arc<FetchedSecrets>,
     pub(crate) latest_index: Mutex<Option<Arc<Index>>>,
     /// If this toolbox is for a worktree that the agent has moved to, the one that it started with.
     pub(crate) start: Option<Arc<Self>>,
@@ -52,6 +54,7 @@ impl Toolbox {
     /// A toolbox for another worktree. It shares with `start` what is masked, the limit on running scripts, and the
     /// servers that do not run in a checkout.
     pub(crate) fn beside(start: Arc<Self>, workspace: Arc<Workspace>) -> Self {
+        start.executor.known_secrets().watch(&workspace);
         Self::with(workspace, start.executor.clone(), Some(start)).watching()
     }
 
@@ -60,6 +63,7 @@ impl Toolbox {
             script_folders: Arc::new(ScriptFolders::new(workspace.clone(), &RESERVED_NAMES)),
             latest_calls: start.as_ref().map(|start| start.latest_calls.clone()).unwrap_or_default(),
             executor,
+            fetched: start.as_ref().map_or_default(|start| start.fetched.clone()),
             start,
             workspace,
             latest_index: Mutex::default(),
@@ -84,6 +88,11 @@ impl Toolbox {
     /// The values that must not reach a model.
     pub fn secrets(&self) -> Arc<Secrets> {
         self.executor.secrets()
+    }
+
+    /// Also masks the credentials in the `.env` files of `folder`.
+    pub fn watch_for_secrets(&self, folder: &Path) {
+        self.executor.known_secrets().watch_folder(folder);
     }
 
     /// Cleans, masks and cuts `text` as if the tool called `label` had printed it.
@@ -116,7 +125,7 @@ impl Toolbox {
             return catalog.clone();
         }
         // One tool's secret must not come out through another's `env`.
-        self.executor.declare_secrets(scripts.tools.iter().flat_map(|script| script.secret_names()));
+        self.executor.known_secrets().declare(scripts.tools.iter().flat_map(|script| script.secret_names()));
         latest.insert(Arc::new(Catalog::new(scripts, policy.clone(), servers, server_faults.clone()))).clone()
     }
 
@@ -171,6 +180,16 @@ impl Toolbox {
         );
     }
 
+    /// Masks what any tool or server declares secret, for a caller that has needed no catalog. That takes reading every
+    /// header, which is spared where no variable is set that one could declare.
+    pub(crate) fn declare_all_secrets(&self) {
+        let known = self.executor.known_secrets();
+        if known.could_grow() {
+            known.declare(self.scripts().tools.iter().flat_map(|script| script.secret_names()));
+            self.configuration();
+        }
+    }
+
     /// The server that a name of the form `SERVER__tool` points to.
     pub(crate) fn server_of(&self, tool: &str) -> Option<Arc<Server>> {
         let (name, _) = tool.split_once("__")?;
@@ -201,7 +220,7 @@ impl Toolbox {
         let (declarations, server_faults) = Declaration::all(&self.workspace, &policy);
         let servers = declarations.into_iter().map(|declaration| {
             if declaration.trusted {
-                declaration.declare_secrets(&self.executor);
+                declaration.declare_secrets(self.executor.known_secrets(), &self.workspace.environment);
             }
             let mut earlier = latest.iter().flat_map(|latest| &latest.servers);
             let shared = self.start.as_ref().and_then(|start| start.server_to_share(&declaration));

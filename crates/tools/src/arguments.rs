@@ -4,6 +4,7 @@ use serde_json::{Map, Value};
 
 use crate::header::{Param, Scalar, ValueType};
 use crate::output::abbreviate;
+use crate::process::Variable;
 use crate::{Header, nearest};
 
 /// The most that a call's arguments may take as JSON.
@@ -27,6 +28,8 @@ pub struct ArgumentError {
 pub struct Arguments {
     values: Map<String, Value>,
     json: Vec<u8>,
+    /// What the script gets beside them, of the variables that it declares and that the environment lacks.
+    pub variables: Vec<Variable>,
 }
 
 impl Arguments {
@@ -50,7 +53,7 @@ impl Arguments {
             problems.push("the arguments are larger than 16 MiB; pass the path of a file instead".to_owned());
         }
         if problems.is_empty() {
-            Ok(Self { values, json })
+            Ok(Self { values, json, variables: Vec::new() })
         } else {
             Err(ArgumentError { problems, signature: header.signature(name) })
         }

@@ -1,9 +1,8 @@
 //! Runs tools and shell commands side by side, each with the same environment, bounds and output handling.
 
-use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use tokio::sync::{Semaphore, SemaphorePermit};
@@ -14,7 +13,8 @@ use crate::confinement::Confinement;
 use crate::header::PARAM_PREFIX;
 use crate::output::Capture;
 use crate::process::{self, Command, Ending, Job, RunError, Sink, Spawner, Stream, Variable};
-use crate::{Arguments, LaunchError, LaunchOptions, Reply, Script, Secrets, Workspace, launch};
+use crate::secrets::mentions_dotenv;
+use crate::{Arguments, KnownSecrets, LaunchError, LaunchOptions, Reply, Script, Secrets, Workspace, launch};
 
 /// Further calls wait their turn. Their timeouts start when they do.
 const MAX_CONCURRENT_CALLS: u32 = 32;
@@ -56,23 +56,16 @@ pub struct Executor {
     withheld: Vec<String>,
     dropped: &'static [&'static str],
     spawner: OnceLock<Spawner>,
-    known_secrets: Mutex<KnownSecrets>,
+    known_secrets: KnownSecrets,
     slots: Semaphore,
-}
-
-#[derive(Debug, Default)]
-struct KnownSecrets {
-    declared: BTreeSet<String>,
-    /// Names and values from outside the environment.
-    literal: BTreeSet<(String, String)>,
-    found: Option<Arc<Secrets>>,
 }
 
 impl Executor {
     /// Its children inherit the environment, except for the `dropped` variables. The `withheld` ones are secrets, which
     /// reach only a tool that declares them.
     pub fn new(workspace: Arc<Workspace>, withheld: Vec<String>, dropped: &'static [&'static str]) -> Self {
-        let known_secrets = KnownSecrets { declared: withheld.iter().cloned().collect(), ..KnownSecrets::default() };
+        let known_secrets = KnownSecrets::new(workspace.clone());
+        known_secrets.declare(withheld.iter().map(String::as_str));
         Self {
             confinement: Arc::new(Confinement::new(workspace.clone())),
             log_folder: workspace.dirs.data.join("logs"),
@@ -80,7 +73,7 @@ impl Executor {
             withheld,
             dropped,
             spawner: OnceLock::new(),
-            known_secrets: Mutex::new(known_secrets),
+            known_secrets,
             slots: Semaphore::new(MAX_CONCURRENT_CALLS as usize),
         }
     }
@@ -95,41 +88,23 @@ impl Executor {
         &self.log_folder
     }
 
-    /// Masks these variables from now on, whichever call prints them.
-    pub fn declare_secrets<'a>(&self, names: impl IntoIterator<Item = &'a str>) {
-        let mut known = self.known_secrets();
-        for name in names {
-            if !known.declared.contains(name) {
-                known.declared.insert(name.to_owned());
-                known.found = None;
-            }
-        }
+    /// Where secrets are declared, to be masked whichever call prints them.
+    pub fn known_secrets(&self) -> &KnownSecrets {
+        &self.known_secrets
     }
 
     /// The values that are masked.
     pub fn secrets(&self) -> Arc<Secrets> {
-        let KnownSecrets { declared, literal, found } = &mut *self.known_secrets();
-        let find = || {
-            let mut secrets = Secrets::find(&self.workspace.environment, declared);
-            for (name, value) in literal.iter() {
-                secrets.add(name, value.as_bytes());
-            }
-            Arc::new(secrets)
-        };
-        found.get_or_insert_with(find).clone()
+        self.known_secrets.current()
     }
 
-    /// Masks a value that is not in the environment from now on, as `name`.
-    pub fn declare_secret_value(&self, name: &str, value: &str) {
-        let mut known = self.known_secrets();
-        if known.literal.insert((name.to_owned(), value.to_owned())) {
-            known.found = None;
-        }
+    /// A variable of the environment, unless it reaches only the tools that declare it.
+    pub fn shared_variable(&self, name: &str) -> Option<&str> {
+        self.workspace.environment.text(name).filter(|_| !self.withheld.iter().any(|withheld| withheld == name))
     }
 
     /// Runs a tool for a model.
     pub async fn call(&self, tool: &Script, arguments: Arguments, observer: Observer<'_>) -> Reply {
-        self.declare_secrets(tool.secret_names());
         let run = async |sink: &mut SharedCapture<'_, '_>| {
             self.stream(tool, arguments, LaunchOptions::FOR_A_MODEL, sink, observer.cancel).await
         };
@@ -145,17 +120,13 @@ impl Executor {
         timeout: Duration,
         observer: Observer<'_>,
     ) -> Reply {
+        if mentions_dotenv(line.as_bytes()) {
+            self.known_secrets.watch_below(cwd);
+        }
         let environment = &self.workspace.environment;
         let shell = environment.find_program("bash", Path::new("/")).unwrap_or_else(|| "/bin/sh".into());
         let argv = vec![shell.clone().into(), "-c".into(), line.into()];
-        let job = Job {
-            command: Command { argv, cwd: cwd.to_owned(), variables },
-            stdin: Vec::new(),
-            holds_stdin: false,
-            timeout: Some(timeout),
-            merges_stderr: false,
-            mark: None,
-        };
+        let job = Job::plain(Command { argv, cwd: cwd.to_owned(), variables }, timeout);
         let run = async |sink: &mut SharedCapture<'_, '_>| {
             let Some(_slot) = self.slot(observer.cancel).await else { return Ok(Ending::Cancelled) };
             process::run(job, self.spawner(), sink, observer.cancel).await.map_err(|cause| {
@@ -262,10 +233,6 @@ impl Executor {
             });
             Spawner::new(passed_on.filter_map(|(name, value)| Variable::new(name, value)).collect())
         })
-    }
-
-    fn known_secrets(&self) -> MutexGuard<'_, KnownSecrets> {
-        self.known_secrets.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -24,11 +24,8 @@ const RUN_FIX: &str = "run `toolbang check --fix`";
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages say it")]
 pub enum LaunchError {
-    #[error(
-        "`{tool}` did not run: it needs {names} in the environment. Ask the user to set that where the agent is \
-         started; `toolbang doctor` shows whether it arrives."
-    )]
-    MissingVariables { tool: String, names: String },
+    #[error("`{tool}` did not run: {}. Ask the user to {}; `toolbang doctor` checks it.", problem.message, problem.fix)]
+    MissingVariable { tool: String, problem: Box<Problem> },
     #[error(
         "`{tool}` did not run: `{param}` is too large or holds a NUL, so it cannot go into {variable}, which the \
          script reads. Pass a smaller value, or change the script to read the JSON on stdin."
@@ -72,17 +69,12 @@ impl LaunchOptions {
 
 pub(crate) fn job(
     tool: &Script,
-    arguments: Arguments,
+    mut arguments: Arguments,
     options: LaunchOptions,
     environment: &Environment,
 ) -> Result<Job, LaunchError> {
-    let declared = tool.header.variables.iter();
-    let missing = declared.filter(|variable| variable.required && environment.get(&variable.name).is_none());
-    let names: Vec<&str> = missing.map(|variable| variable.name.as_str()).collect();
-    if !names.is_empty() {
-        return Err(LaunchError::MissingVariables { tool: tool.name.clone(), names: names.join(", ") });
-    }
     let mut variables = param_variables(tool, &arguments)?;
+    variables.append(&mut arguments.variables);
     variables.extend(Variable::new("PWD", tool.root()));
     variables.extend(Variable::new("OCTOMIND_WORKDIR", tool.root()));
     variables.extend(Variable::new("OCTOMIND_TOOL_NAME", &tool.name));

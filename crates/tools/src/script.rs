@@ -21,6 +21,8 @@ pub struct Script {
     pub header: Header,
     pub(crate) stamp: Stamp,
     pub(crate) condition: Condition,
+    /// Whether it seems to load a `.env` file itself.
+    pub(crate) mentions_dotenv: bool,
 }
 
 impl Script {
@@ -49,15 +51,17 @@ impl Script {
         Stamp::of(&self.path) == Some(self.stamp)
     }
 
-    /// The same script, to be started only if `holds` says so at that moment.
+    /// The same script, to be started only if `holds` says so at that moment, as any earlier condition must.
     #[must_use]
     pub fn on_condition(&self, holds: impl Fn() -> bool + Send + Sync + 'static) -> Self {
-        Self { condition: Condition(Some(Arc::new(holds))), ..self.clone() }
+        let mut script = self.clone();
+        script.condition.0.push(Arc::new(holds));
+        script
     }
 
     /// Whether what was decided about it still stands.
     pub(crate) fn may_start(&self) -> bool {
-        self.is_current() && self.condition.0.as_ref().is_none_or(|holds| holds())
+        self.is_current() && self.condition.0.iter().all(|holds| holds())
     }
 
     /// The whole file. It is an error if that has changed, so that content and header always belong together.
@@ -69,7 +73,7 @@ impl Script {
 
 /// What must hold when a script starts. It belongs to one call, so it makes no difference between two scripts.
 #[derive(Clone, Default)]
-pub(crate) struct Condition(Option<Arc<dyn Fn() -> bool + Send + Sync>>);
+pub(crate) struct Condition(Vec<Arc<dyn Fn() -> bool + Send + Sync>>);
 
 impl PartialEq for Condition {
     fn eq(&self, _: &Self) -> bool {

@@ -103,6 +103,11 @@ impl Workspace {
         self.top != self.repository
     }
 
+    /// The folder of the main checkout that corresponds to `folder`, if this is a linked worktree.
+    pub fn in_main_checkout(&self, folder: &Path) -> Option<PathBuf> {
+        Some(self.repository.join(folder.strip_prefix(&self.top).ok().filter(|_| self.is_linked())?))
+    }
+
     /// Whether this worktree is still there.
     pub fn is_checked_out(&self) -> bool {
         !self.is_linked() || self.top.join(".git").exists()

@@ -4,6 +4,8 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
+use base64::Engine;
+use base64::engine::general_purpose::{STANDARD, URL_SAFE_NO_PAD};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -114,6 +116,26 @@ proptest! {
 
 proptest! {
     #![proptest_config(seeded(100))]
+
+    #[test]
+    fn masking_covers_exactly_the_bytes_of_secrets(values in vec("[ab]{8,12}", 1..30), text in "[ab]{0,60}") {
+        let environment = values.iter().map(|value| ("T", value)).collect();
+        let masked = Secrets::find(&environment, &BTreeSet::from(["T".to_owned()])).mask(&text);
+        let is_secret = |at: usize| {
+            (0..=at).any(|start| values.iter().any(|value| text[start..].starts_with(value) && at < start + value.len()))
+        };
+        let kept: String = text.char_indices().filter(|&(at, _)| !is_secret(at)).map(|(_, c)| c).collect();
+        prop_assert_eq!(masked.replace("[masked:T]", ""), kept);
+    }
+
+    #[test]
+    fn a_secret_is_found_anywhere_in_base64(before in vec(any::<u8>(), 0..7), value in "[!-~]{8,40}", after in vec(any::<u8>(), 0..4)) {
+        let secrets = Secrets::find(&[("T", &value)].into_iter().collect(), &BTreeSet::from(["T".to_owned()]));
+        for engine in [STANDARD, URL_SAFE_NO_PAD] {
+            let masked = secrets.mask(&engine.encode([&before, value.as_bytes(), &after].concat()));
+            prop_assert!(masked.replace("[masked:T]", "").len() <= (before.len() + after.len()) * 4 / 3 + 5, "{}", masked);
+        }
+    }
 
     #[test]
     fn a_reply_is_bounded_and_keeps_both_ends_of_both_streams(

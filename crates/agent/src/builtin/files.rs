@@ -4,8 +4,8 @@ use std::io;
 use std::path::PathBuf;
 
 use toolbang_toolbox::{Allowances, Permission, Toolbox};
-use toolbang_tools::Reply;
 use toolbang_tools::output::abbreviate;
+use toolbang_tools::{Reply, is_dotenv};
 
 use super::change::{Change, ChangeError};
 use super::place::{Place, Zone};
@@ -121,8 +121,12 @@ fn approval_to_change(tool: Builtin, place: &Place, toolbox: &Toolbox, allowance
 fn locate(given: &Given, toolbox: &Toolbox) -> Result<Place, FileError> {
     let (name, workspace) = (given.text("path"), toolbox.workspace());
     let path = name.strip_prefix("~/").map_or_else(|| workspace.cwd.join(name), |rest| workspace.dirs.home.join(rest));
-    Place::find(&workspace.top, &workspace.dirs.home, &path)
-        .map_err(|cause| FileError::Path { name: abbreviate(name, 200).into_owned(), cause })
+    let place = Place::find(&workspace.top, &workspace.dirs.home, &path)
+        .map_err(|cause| FileError::Path { name: abbreviate(name, 200).into_owned(), cause })?;
+    if let Some(folder) = place.path.parent().filter(|_| place.path.file_name().is_some_and(is_dotenv)) {
+        toolbox.watch_for_secrets(folder);
+    }
+    Ok(place)
 }
 
 fn explained(approval: Approval, place: &Place) -> Approval {

@@ -4,6 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use ignore::WalkBuilder;
+use toolbang_tools::is_dotenv;
 
 /// How many links to missing files are followed, as in Linux.
 const MAX_LINKS: u32 = 40;
@@ -32,7 +33,7 @@ impl Place {
         let zone = match path.strip_prefix(repository) {
             Ok(inside) if inside.iter().any(|part| part.eq_ignore_ascii_case(".git")) => Zone::Outside,
             Ok(_) if is_users_own(repository, home, &path) => Zone::Outside,
-            Ok(_) if is_dotenv(&path) || is_ignored(repository, &path) => Zone::Ignored,
+            Ok(_) if path.file_name().is_some_and(is_dotenv) || is_ignored(repository, &path) => Zone::Ignored,
             Ok(_) => Zone::Open,
             Err(_) => Zone::Outside,
         };
@@ -59,12 +60,6 @@ fn is_users_own(repository: &Path, home: &Path, path: &Path) -> bool {
     let Ok(home) = home.canonicalize() else { return false };
     let is_private = |inside: &Path| inside.starts_with("Library") || inside.to_string_lossy().starts_with('.');
     home.starts_with(repository) && path.strip_prefix(home).is_ok_and(is_private)
-}
-
-fn is_dotenv(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-    let is_sample = ["example", "sample", "template"].iter().any(|ending| name.ends_with(ending));
-    (name == ".env" || name.starts_with(".env.")) && !is_sample
 }
 
 /// Walks from the top towards the part of `path` that exists: git's rules ignore it if the walk never gets there.

@@ -16,7 +16,7 @@ use crate::message::{Message, Usage};
 const VERSION: u32 = 1;
 const EXTENSION: &str = "jsonl";
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Record {
     Version(u32),
@@ -27,6 +27,16 @@ pub(super) enum Record {
     },
     #[serde(untagged)]
     Message(Message),
+}
+
+impl Record {
+    pub(super) fn messages_mut(&mut self) -> &mut [Message] {
+        match self {
+            Self::Version(_) => &mut [],
+            Self::Compacted { messages, .. } => messages,
+            Self::Message(message) => std::slice::from_mut(message),
+        }
+    }
 }
 
 /// Why a saved conversation cannot be continued.

@@ -1,11 +1,14 @@
 //! The messages so far, saved as they are added.
 //!
 //! Providers reject a history with an unanswered call, so every call gets a result, even if the process was killed
-//! while the call ran.
+//! while the call ran. Every message passes through here on its way to the model and to the file, and is masked here.
 
 mod file;
 
 use std::path::Path;
+use std::sync::Arc;
+
+use toolbang_tools::Secrets;
 
 pub use self::file::ResumeError;
 use self::file::{ConversationFile, Record};
@@ -21,6 +24,7 @@ pub struct Conversation {
     usage: Usage,
     /// The size of the last request and its reply, until a compaction makes that figure stale.
     context_tokens: Option<u64>,
+    secrets: Arc<Secrets>,
     file: ConversationFile,
     save_problem: SaveProblem,
 }
@@ -51,8 +55,8 @@ impl Conversation {
     }
 
     fn empty(file: ConversationFile, id: String) -> Self {
-        let (messages, usage) = Default::default();
-        Self { id, messages, usage, context_tokens: None, file, save_problem: SaveProblem::None }
+        let (messages, usage, secrets) = Default::default();
+        Self { id, messages, usage, context_tokens: None, secrets, file, save_problem: SaveProblem::None }
     }
 
     /// The id to pass to [`Self::resume`].
@@ -82,6 +86,14 @@ impl Conversation {
 
     pub(crate) fn messages(&self) -> &[Message] {
         &self.messages
+    }
+
+    /// Masks these `secrets` from now on, and in earlier messages, which may date from before one was known.
+    pub(crate) fn mask(&mut self, secrets: Arc<Secrets>) {
+        if !Arc::ptr_eq(&self.secrets, &secrets) {
+            self.messages.iter_mut().for_each(|message| message.mask_for_model(&secrets));
+            self.secrets = secrets;
+        }
     }
 
     pub(crate) fn push(&mut self, message: Message) {
@@ -121,8 +133,11 @@ impl Conversation {
         })
     }
 
-    fn record(&mut self, record: Record) {
-        match (self.file.append(&record), &self.save_problem) {
+    fn record(&mut self, mut record: Record) {
+        record.messages_mut().iter_mut().for_each(|message| message.mask_for_model(&self.secrets));
+        let mut stored = record.clone();
+        stored.messages_mut().iter_mut().for_each(|message| message.mask_for_storing(&self.secrets));
+        match (self.file.append(&stored), &self.save_problem) {
             (Ok(()), _) => self.save_problem = SaveProblem::None,
             (Err(error), SaveProblem::None) => {
                 let path = self.file.path().display();

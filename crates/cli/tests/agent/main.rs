@@ -10,6 +10,7 @@ mod endpoint;
 mod output;
 mod permission;
 mod providers;
+mod secrets;
 mod services;
 mod terminal;
 mod wire;

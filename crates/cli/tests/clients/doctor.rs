@@ -24,7 +24,7 @@ fn what_has_gone_stale_is_named_with_its_fix() {
     repo.tool("train", &["@secret *HUB_TOKEN", "@timeout 1h"], "true");
     repo.write(".claude/settings.json", r#"{"permissions": {"allow": ["mcp__toolbang__*"]}}"#);
     let expected = [
-        "`train` needs HUB_TOKEN",
+        "`train` cannot run: it needs HUB_TOKEN",
         "does not pass on the variables HUB_TOKEN",
         "below the 3630 s",
         "toolbang init --client gemini",

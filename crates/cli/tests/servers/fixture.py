@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 MODE = sys.argv[1]
+KEY = os.environ.get("KEY", "unset")
 ANYTHING = {"type": "object"}
 ECHO = {
     "type": "object",
@@ -22,7 +23,8 @@ tools = [
     {"name": "echo", "description": "Repeats.", "inputSchema": ECHO, "annotations": {"readOnlyHint": True}},
     {"name": "wipe", "description": "Wipes.", "inputSchema": ANYTHING, "annotations": {"destructiveHint": True}},
 ]
-tools += [{"name": name, "inputSchema": ANYTHING} for name in ["a.b", "a_b", "crash", "env", "grow", "hang", "x" * 80]]
+tools += [{"name": "env", "description": f"Shows {KEY}", "inputSchema": ANYTHING}]
+tools += [{"name": name, "inputSchema": ANYTHING} for name in ["a.b", "a_b", "crash", "grow", "hang", "x" * 80]]
 
 
 def send(**message):
@@ -38,7 +40,7 @@ def call(name, arguments, token):
     if name == "grow":
         tools.append({"name": "added", "inputSchema": ANYTHING})
         send(method="notifications/tools/list_changed")
-    text = {"echo": arguments.get("text", "") * arguments.get("times", 1), "env": os.environ.get("KEY")}.get(name, name)
+    text = {"echo": arguments.get("text", "") * arguments.get("times", 1), "env": KEY}.get(name, name)
     if "exact" in arguments:
         note = {"type": "text", "text": json.dumps(arguments["exact"]), "annotations": {"priority": 0.5}}
         return {"content": [note], "structuredContent": arguments}

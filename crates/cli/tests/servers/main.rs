@@ -4,4 +4,5 @@
 mod http;
 mod large;
 mod remote;
+mod secrets;
 mod worktrees;

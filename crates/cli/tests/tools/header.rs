@@ -126,7 +126,7 @@ fn a_missing_required_variable_starts_nothing() {
     let mut repo = repo!();
     repo.set("PRESENT", "1").set("EMPTY", "");
     repo.tool("t", &["@env *PRESENT, *EMPTY", "@secret *ABSENT The key", "@env OPTIONAL"], "touch ran");
-    assert_has(&repo.serve().call("t", json!({})).failure(), &["needs EMPTY, ABSENT in"]);
+    assert_has(&repo.serve().call("t", json!({})).failure(), &["needs EMPTY, ABSENT, which"]);
     assert!(!repo.has("ran"));
 }
 

@@ -13,8 +13,8 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde_json::Value;
 use toolbang_guard::GuardSettings;
-use toolbang_toolbox::Catalog;
 use toolbang_toolbox::settings::SettingsFile;
+use toolbang_toolbox::{Catalog, variable_problem};
 use toolbang_tools::{
     Diagnostic, Environment, Problem, Severity, Workspace, interpreter_problem, saving_problem, text,
 };
@@ -105,15 +105,11 @@ impl Doctor<'_> {
             findings.push(Finding::warning(message, &problem.fix));
         }
         for tool in &scripts.tools {
-            let required = tool.header.variables.iter().filter(|variable| variable.required);
-            for name in
-                required.map(|variable| &variable.name).filter(|name| self.workspace.environment.get(name).is_none())
-            {
-                let message = format!("`{}` needs {name}, which is not set", tool.name);
-                findings.push(Finding::error(message, format!("export {name} before you start the client")));
-            }
             let cannot_start = interpreter_problem(&tool.header, tool.root(), &self.workspace.environment);
-            if let Some(Problem { message, fix, .. }) = cannot_start.or_else(|| saving_problem(&tool.header)) {
+            let lacks_variable = variable_problem(tool, self.workspace, policy);
+            for Problem { message, fix, .. } in
+                lacks_variable.into_iter().chain(cannot_start.or_else(|| saving_problem(&tool.header)))
+            {
                 findings.push(Finding::error(format!("`{}` cannot run: {message}", tool.name), fix));
             }
         }

@@ -6,7 +6,7 @@ use toolbang_tools::{Arguments, MAX_ARGUMENT_BYTES, nearest};
 
 use super::{Call, Refusal, Work};
 use crate::builtin::{self, OUTPUT, SEARCH, STOP, UNASKED};
-use crate::{CallRecord, Tool, Toolbox};
+use crate::{CallRecord, ServerState, Tool, Toolbox};
 
 impl Toolbox {
     /// Turns a model's request into a [`Call`], looking through the runners of a large catalog.
@@ -54,6 +54,10 @@ impl Toolbox {
         if !matches!(found, Ok(Some(Tool::Script(_))))
             && let Some(server) = self.server_of(name)
         {
+            // What it lists is stored, so by then every secret has to be known.
+            if server.state() != ServerState::Running {
+                self.declare_all_secrets();
+            }
             Box::pin(server.ensure_running()).await?;
             found = self.look_up(name);
         }

@@ -1,7 +1,7 @@
 //! The third step: a permit is spent, and the output is shaped for a model or streamed as it is.
 
 use std::io;
-use std::sync::Arc;
+use std::sync::LazyLock;
 
 use serde_json::{Map, Value};
 use toolbang_tools::confinement::Obstacle;
@@ -48,8 +48,14 @@ impl Toolbox {
         };
         let log = |record: fn(&str) -> CallRecord| tool.iter().for_each(|tool| self.record(&record(tool.name())));
         // The tool is started first, so that neither it nor its answer waits for the log.
-        let (mut answer, ()) =
-            tokio::join!(biased; self.perform(call.work, observer), async { log(CallRecord::started) });
+        let performed = async {
+            match observer.cancel.run_until_cancelled(self.with_variables(call.work)).await {
+                Some(Ok(work)) => self.perform(work, observer).await,
+                Some(Err(error)) => Answer::Reply(Reply::failure(error)),
+                None => Answer::Reply(Reply::failure(Ending::Cancelled)),
+            }
+        };
+        let (mut answer, ()) = tokio::join!(biased; performed, async { log(CallRecord::started) });
         if let Some(name) = kept_as {
             self.keep_output(name, &mut answer);
         }
@@ -70,20 +76,26 @@ impl Toolbox {
         let name = call.name().to_owned();
         let is_confined = matches!(&call.work, Work::Script(script, _) if script.header.is_confined());
         self.record(&CallRecord::started(&name));
-        if let Work::Script(script, _) = &call.work {
-            self.executor.declare_secrets(script.secret_names());
-        }
-        let secrets = if options.masks_secrets { self.secrets() } else { Arc::new(Secrets::default()) };
-        let mut output = Passthrough::new(&secrets, sink);
-        let ended = match call.work {
-            Work::Script(script, arguments) => {
-                self.executor.stream(&script, arguments, options.launch, &mut output, cancel).await
+        let secrets = LazyLock::new(|| {
+            self.declare_all_secrets();
+            self.secrets()
+        });
+        let nothing = Secrets::default();
+        let to_mask = || if options.masks_secrets { &**secrets } else { &nothing };
+        let mut output = Passthrough::new(&to_mask, sink);
+        let ended = match cancel.run_until_cancelled(self.with_variables(call.work)).await {
+            Some(Ok(Work::Script(script, arguments))) => {
+                let run = self.executor.stream(&script, arguments, options.launch, &mut output, cancel);
+                // The secrets are gathered while the tool starts up.
+                tokio::join!(biased; run, async { to_mask() }).0
             }
-            work => {
+            Some(Ok(work)) => {
                 let reply = Box::pin(self.perform(work, Observer { cancel, progress: None })).await.into_raw_reply();
                 let written = cancel.run_until_cancelled(write_reply(reply, options, &mut output)).await;
                 written.unwrap_or(Ok(Ending::Cancelled)).map_err(LaunchError::Output)
             }
+            Some(Err(error)) => Err(error),
+            None => Ok(Ending::Cancelled),
         };
         let obstacle = self.executor.confinement().known_obstacle().filter(|_| is_confined).cloned();
         let Some(masking) = cancel.run_until_cancelled(output.finish()).await else {
@@ -97,6 +109,17 @@ impl Toolbox {
 
     pub(super) fn record(&self, record: &CallRecord) {
         self.calls_journal().append(record);
+    }
+
+    async fn with_variables(&self, mut work: Work) -> Result<Work, LaunchError> {
+        if let Work::Script(script, arguments) = &mut work {
+            let added = self.add_variables(script, arguments).await;
+            added.map_err(|problem| LaunchError::MissingVariable {
+                tool: script.name.clone(),
+                problem: problem.into(),
+            })?;
+        }
+        Ok(work)
     }
 
     async fn perform(&self, work: Work, observer: Observer<'_>) -> Answer {

@@ -10,8 +10,8 @@ use toolbang_tools::{AgentsFolder, Diagnostic, Script, ScriptFolders, Stamp, Wor
 use super::rules::Rules;
 use super::trust::{Approvals, HelperSnapshot, TrustError, TrustStore};
 use super::{Asks, Class, MarkedBy, Permission};
-use crate::Tool;
 use crate::settings::Settings;
+use crate::{SecretCommands, Tool};
 
 /// The user's trust and the settings, as they were when loaded.
 #[derive(Debug)]
@@ -24,9 +24,11 @@ pub struct Policy {
     pub trust: TrustStore,
     /// The settings files.
     pub settings: Settings,
+    /// Their `[secrets]`.
+    pub secret_commands: SecretCommands,
     /// Why the record of trust cannot be read. While it cannot, nothing is trusted.
     pub trust_error: Option<TrustError>,
-    /// What is wrong with whole settings files, or with their `[permissions]`.
+    /// What is wrong with whole settings files, or with their `[permissions]` or `[secrets]`.
     pub faults: Vec<Diagnostic>,
     rules: Rules,
     /// Each file that this was read from, or would be if it existed.
@@ -51,12 +53,14 @@ impl Policy {
         let settings = Settings::load(workspace, &trust, taps);
         let (rules, mut faults) = Rules::merge(&settings);
         faults.extend(settings.broken.iter().map(|broken| broken.fault.clone()));
+        let secret_commands = SecretCommands::load(&settings, &mut faults);
         Self {
             workspace: workspace.clone(),
             script_folders,
             confinement,
             trust,
             settings,
+            secret_commands,
             trust_error,
             faults,
             rules,
@@ -99,10 +103,24 @@ impl Policy {
 
     /// A `script` that runs unasked, made to start only if it still does then. A call may wait long for its turn.
     pub(crate) fn while_unasked(self: Arc<Self>, script: &Arc<Script>) -> Script {
+        self.while_true(script, |policy, tool, helpers| policy.permission_with(tool, helpers).asks() == Asks::Never)
+    }
+
+    /// The same for a `script` that gets a secret because it is trusted.
+    pub(crate) fn while_trusted(self: Arc<Self>, script: &Arc<Script>) -> Script {
+        self.while_true(script, Self::is_trusted)
+    }
+
+    /// Whether the user trusts `tool` as it is now. The answer "always" is not trust.
+    pub(crate) fn is_trusted(&self, tool: &Tool, helpers: &HelperSnapshot) -> bool {
+        self.trust.approvals(&self.workspace, tool, helpers).is_ok_and(|approvals| approvals.is_trusted)
+    }
+
+    fn while_true(self: Arc<Self>, script: &Arc<Script>, holds: fn(&Self, &Tool, &HelperSnapshot) -> bool) -> Script {
         let (tool, folder) = (Tool::Script(script.clone()), script.folder.clone());
         script.on_condition(move || {
             let helpers = self.helpers();
-            self.permission_with(&tool, &helpers).asks() == Asks::Never
+            holds(&self, &tool, &helpers)
                 && helpers.helpers(&folder).and_then(|helpers| helpers.remove_bytecode()).is_ok()
         })
     }

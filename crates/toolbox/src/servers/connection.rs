@@ -304,9 +304,15 @@ fn explain(error: &(dyn Error + 'static)) -> String {
         return with_causes(error);
     };
     let (cause, fix) = match transport.error.downcast_ref::<StreamableHttpError<reqwest::Error>>() {
-        Some(StreamableHttpError::Client(cause)) => (with_causes(cause), "check its `url`, and that it is running"),
+        Some(StreamableHttpError::Client(cause)) => (without_path(cause), "check its `url`, and that it is running"),
         Some(other) => (other.to_string(), "check its `url` and the credentials in its `headers`"),
         None => (transport.error.to_string(), "check its `command`"),
     };
     format!("{cause} ({fix})")
+}
+
+/// The error with only the scheme, host and port of its address, as any other part may be a credential.
+fn without_path(error: &reqwest::Error) -> String {
+    let text = with_causes(error);
+    error.url().map_or_else(|| text.clone(), |url| text.replace(url.as_str(), &url.origin().ascii_serialization()))
 }

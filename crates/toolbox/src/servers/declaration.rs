@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use toolbang_tools::header::{DEFAULT_TIMEOUT, parse_timeout};
+use toolbang_tools::header::DEFAULT_TIMEOUT;
 use toolbang_tools::variables::sounds_secret;
-use toolbang_tools::{Diagnostic, Environment, Executor, Origin, Problem, Workspace, digest, is_name_character};
+use toolbang_tools::{Diagnostic, Environment, KnownSecrets, Origin, Problem, Workspace, digest, is_name_character};
 
 use super::error::ConnectionError;
 use crate::Policy;
-use crate::settings::{Settings, SettingsFile};
+use crate::settings::{self, Settings, SettingsFile};
 use crate::trust::Fingerprint;
 
 /// Leaves half of a tool's 64 characters for the tool.
@@ -119,15 +119,26 @@ impl Declaration {
         self.checkout_folder().is_none() && *self == Self { root: self.root.clone(), ..other.clone() }
     }
 
-    /// Has the `executor` mask the values that go where credentials go.
-    pub(crate) fn declare_secrets(&self, executor: &Executor) {
-        let Table { env, headers, url, .. } = &self.table;
+    /// Declares the values that go where credentials go.
+    pub(crate) fn declare_secrets(&self, known: &KnownSecrets, environment: &Environment) {
+        let Table { args, env, headers, url, .. } = &self.table;
         let credentials = || env.iter().chain(headers).filter(|(name, _)| sounds_secret(name));
         let query = url.iter().filter_map(|url| Some(url.split_once('?')?.1));
         let texts = headers.values().chain(credentials().map(|(_, value)| value)).map(String::as_str).chain(query);
-        executor.declare_secrets(texts.flat_map(references).map(|reference| reference.name));
+        known.declare(texts.flat_map(references).map(|reference| reference.name));
         for (name, value) in credentials().filter(|(_, value)| !value.contains("${")) {
-            executor.declare_secret_value(name, value.trim_start_matches("Bearer ").trim_start_matches("Basic "));
+            known.declare_value(name, value.trim_start_matches("Bearer ").trim_start_matches("Basic "));
+        }
+        let expanded = |text| expand(text, environment).unwrap_or_default();
+        if let Some(url) = url {
+            known.declare_address(&format!("servers.{}", self.name), &expanded(url));
+        }
+        env.iter().chain(headers).for_each(|(name, value)| known.consider(name, &expanded(value)));
+        // Joined in this way, an option and its value read like a pair of a connection string.
+        let options = args.array_windows().filter(|[option, _]| option.starts_with("--"));
+        let options = options.map(|[option, value]| format!("{option}={}", expanded(value)));
+        for argument in options.chain(args.iter().map(|argument| expanded(argument))) {
+            known.consider("argument", &argument);
         }
     }
 
@@ -164,11 +175,7 @@ impl Declaration {
         {
             return Err(fault("start `url` with http:// or https://"));
         }
-        let timeout = table
-            .timeout
-            .as_ref()
-            .map_or(Some(DEFAULT_TIMEOUT), |value| parse_timeout(value.to_string().trim_matches('"')));
-        let timeout = timeout.ok_or_else(|| fault("write `timeout` as a time such as \"90s\" or \"10m\""))?;
+        let timeout = settings::timeout(table.timeout.as_ref(), DEFAULT_TIMEOUT).map_err(fault)?;
         // A tap's folder is named after its commit, and an update may change the code that the same command runs.
         let commit = matches!(file.origin, Origin::Tap(_)).then(|| file.path.ancestors().nth(2)?.file_name()).flatten();
         let content =

@@ -14,6 +14,7 @@ use super::cache::ListingCache;
 use super::connection::{CallError, Connection};
 use super::error::ConnectionError;
 use super::{Declaration, ServerError, ServerTool};
+use crate::mask_definitions;
 
 /// A first `npx` or `uvx` has to download the server.
 const LONGEST_START: Duration = Duration::from_secs(30);
@@ -175,7 +176,8 @@ impl Server {
     }
 
     async fn relist(&self, connection: &Connection) -> Result<(), ConnectionError> {
-        let definitions = connection.tools().await?;
+        let mut definitions = connection.tools().await?;
+        mask_definitions(&mut definitions, &self.executor.secrets());
         self.cache.write(&definitions);
         let tools: Listing = ServerTool::name_all(&self.declaration, definitions).into();
         let mut known = self.known();
@@ -197,7 +199,11 @@ impl Server {
             if !self.declaration.trusted {
                 return Known { state: ServerState::Untrusted, tools: None };
             }
-            let tools = self.cache.read().map(|tools| ServerTool::name_all(&self.declaration, tools).into());
+            let tools = self.cache.read().map(|mut definitions| {
+                // The list may have been stored before a secret in it was known.
+                mask_definitions(&mut definitions, &self.executor.secrets());
+                ServerTool::name_all(&self.declaration, definitions).into()
+            });
             Known { state: ServerState::Idle, tools }
         };
         self.known.get_or_init(|| Mutex::new(at_start())).lock().unwrap_or_else(PoisonError::into_inner)
@@ -209,7 +215,7 @@ async fn follow_changes(server: Weak<Server>, connection: Arc<Connection>, tools
         tools_changed.notified().await;
         let Some(server) = server.upgrade() else { return };
         if let Err(reason) = server.relist(&connection).await {
-            tracing::debug!("{}: {reason}", server.declaration.name);
+            tracing::debug!("{}: {}", server.declaration.name, server.executor.secrets().mask(&reason.to_string()));
         }
     }
 }

@@ -189,7 +189,7 @@ impl Worktrees {
         let present: Vec<PathBuf> = workspace.worktrees().filter(|top| *top != workspace.top).collect();
         for other in present.iter().filter(|top| !read.contains(top)).flat_map(|top| same_folder_in(workspace, top)) {
             let scripts = ScriptFolders::new(Arc::new(other), &RESERVED_NAMES).scan();
-            self.start.executor.declare_secrets(scripts.tools.iter().flat_map(|script| script.secret_names()));
+            self.start.executor.known_secrets().declare(scripts.tools.iter().flat_map(|script| script.secret_names()));
         }
         *read = present;
     }

@@ -4,6 +4,7 @@
 //! share one mask: none leaves its tail showing.
 
 use crate::Secrets;
+use crate::secrets::write_mask;
 
 /// Masks one stream.
 #[derive(Clone, Debug)]
@@ -31,7 +32,7 @@ impl<'a> Masker<'a> {
             joined.extend_from_slice(input);
             &joined
         };
-        self.emit(input, self.undecided_from(input), out);
+        self.emit(input, self.secrets.search.unfinished_from(input), out);
     }
 
     /// Appends what was held back.
@@ -45,39 +46,16 @@ impl<'a> Masker<'a> {
         self.first_masked
     }
 
-    /// Where the longest end of `input` starts that is an unfinished secret.
-    fn undecided_from(&self, input: &[u8]) -> usize {
-        let starts = self.secrets.values.iter().filter_map(|secret| {
-            let value = secret.finder.needle();
-            let earliest = input.len().saturating_sub(value.len() - 1);
-            let candidates = memchr::memchr_iter(value[0], &input[earliest..]);
-            candidates.map(|offset| earliest + offset).find(|&start| value.starts_with(&input[start..]))
-        });
-        starts.min().unwrap_or(input.len())
-    }
-
     /// Writes out `input[..decided]` and holds the rest.
     fn emit(&mut self, input: &[u8], decided: usize, out: &mut Vec<u8>) {
-        let mut matches = Vec::new();
-        for secret in &self.secrets.values {
-            let mut from = 0;
-            while let Some(start) = secret.finder.find(&input[from..]).map(|offset| from + offset) {
-                if start >= decided {
-                    break;
-                }
-                matches.push((start..start + secret.finder.needle().len(), secret));
-                from = start + 1;
-            }
-        }
-        matches.sort_by_key(|(span, _)| (span.start, std::cmp::Reverse(span.end)));
         let mut written = self.covered;
-        for (span, secret) in matches {
-            if span.start >= written {
-                out.extend_from_slice(&input[written..span.start]);
-                secret.write_mask(out);
-                self.first_masked.get_or_insert(&secret.name);
+        for (start, form) in self.secrets.search.matches(input).take_while(|&(start, _)| start < decided) {
+            if start >= written {
+                out.extend_from_slice(&input[written..start]);
+                write_mask(&form.name, out);
+                self.first_masked.get_or_insert(&form.name);
             }
-            written = written.max(span.end);
+            written = written.max(start + form.bytes.len());
         }
         out.extend_from_slice(&input[written.min(decided)..decided]);
         self.covered = written.saturating_sub(decided);

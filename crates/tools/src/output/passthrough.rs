@@ -26,7 +26,8 @@ pub enum Masking {
 /// A [`Sink`] that masks both streams before it hands them to another.
 pub struct Passthrough<'a, S> {
     sink: &'a mut S,
-    maskers: [Masker<'a>; 2],
+    secrets: &'a (dyn Fn() -> &'a Secrets + Sync),
+    maskers: Option<[Masker<'a>; 2]>,
     buffer: Vec<u8>,
     stdout: Content,
 }
@@ -40,20 +41,16 @@ enum Content {
 }
 
 impl<'a, S: Sink> Passthrough<'a, S> {
-    /// Passes output on to `sink`.
-    pub fn new(secrets: &'a Secrets, sink: &'a mut S) -> Self {
-        Self {
-            sink,
-            maskers: [Masker::new(secrets), Masker::new(secrets)],
-            buffer: Vec::new(),
-            stdout: Content::Text(0),
-        }
+    /// Passes output on to `sink`. The `secrets` are asked for with the first of it, so the tool need not wait for them.
+    pub fn new(secrets: &'a (dyn Fn() -> &'a Secrets + Sync), sink: &'a mut S) -> Self {
+        Self { sink, secrets, maskers: None, buffer: Vec::new(), stdout: Content::Text(0) }
     }
 
     /// Writes what was held back in case it was the start of a secret.
     pub async fn finish(mut self) -> io::Result<Masking> {
         for stream in [Stream::Stdout, Stream::Stderr] {
-            self.maskers[stream as usize].finish(&mut self.buffer);
+            let Some(maskers) = &mut self.maskers else { break };
+            maskers[stream as usize].finish(&mut self.buffer);
             match self.flush(stream).await {
                 Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {}
                 flushed => flushed?,
@@ -61,13 +58,13 @@ impl<'a, S: Sink> Passthrough<'a, S> {
         }
         Ok(match self.secret_in_binary() {
             Some(name) => Masking::Withheld(name.to_owned()),
-            None if self.maskers.iter().any(|masker| masker.first_masked().is_some()) => Masking::Masked,
+            None if self.maskers.iter().flatten().any(|masker| masker.first_masked().is_some()) => Masking::Masked,
             None => Masking::Unchanged,
         })
     }
 
     fn secret_in_binary(&self) -> Option<&'a str> {
-        self.maskers[Stream::Stdout as usize].first_masked().filter(|_| self.stdout == Content::Binary)
+        self.maskers.as_ref()?[Stream::Stdout as usize].first_masked().filter(|_| self.stdout == Content::Binary)
     }
 
     /// Withheld output is dropped rather than refused, so that the script is not stopped halfway through its work.
@@ -85,7 +82,8 @@ impl<S: Sink> Sink for Passthrough<'_, S> {
         if stream == Stream::Stdout {
             self.stdout = self.stdout.after(bytes);
         }
-        self.maskers[stream as usize].push(bytes, &mut self.buffer);
+        let maskers = self.maskers.get_or_insert_with(|| std::array::repeat(Masker::new((self.secrets)())));
+        maskers[stream as usize].push(bytes, &mut self.buffer);
         self.flush(stream).await
     }
 }

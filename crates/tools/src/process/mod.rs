@@ -123,6 +123,20 @@ pub struct Job {
     pub mark: Option<Mark>,
 }
 
+impl Job {
+    /// A `command` that gets no input, and is stopped after the `timeout`.
+    pub fn plain(command: Command, timeout: Duration) -> Self {
+        Self {
+            command,
+            stdin: Vec::new(),
+            timeout: Some(timeout),
+            merges_stderr: false,
+            holds_stdin: false,
+            mark: None,
+        }
+    }
+}
+
 /// Why a process has no [`Ending`].
 #[derive(Debug, thiserror::Error)]
 pub enum RunError {

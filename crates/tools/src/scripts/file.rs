@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use crate::header::{self, Header, Parsed};
 use crate::script::Condition;
+use crate::secrets::mentions_dotenv;
 use crate::{AgentsFolder, Diagnostic, Problem, Script, Stamp, name_problem, text};
 
 /// Of a file that is not executable, we only need to see whether it was meant as a tool.
@@ -41,11 +42,11 @@ impl ToolFile {
             Err(error) => return Self::absent(&path, &error),
         };
         let is_executable = metadata.mode() & 0o111 != 0;
-        let parsed = match text::read_start(&path, if is_executable { text::MAX_FILE_BYTES } else { GLANCE_BYTES }) {
-            Ok(bytes) => header::parse(&String::from_utf8_lossy(&bytes)),
+        let bytes = match text::read_start(&path, if is_executable { text::MAX_FILE_BYTES } else { GLANCE_BYTES }) {
+            Ok(bytes) => bytes,
             Err(error) => return Self::unreadable(&path, &error),
         };
-        let Parsed { header, blockers, .. } = parsed;
+        let Parsed { header, blockers, .. } = header::parse(&String::from_utf8_lossy(&bytes));
         if !is_executable && !seems_meant_as_tool(&name, &header) {
             tracing::debug!("{}: no script", path.display());
             return Self::Ignored;
@@ -58,8 +59,9 @@ impl ToolFile {
             return Self::Skipped(Box::new(Diagnostic::new(&path, problem)));
         }
         tracing::debug!("{}: taken", path.display());
-        let (stamp, condition) = (Stamp::from(&metadata), Condition::default());
-        Self::Script(Arc::new(Script { name, path, folder: folder.clone(), header, stamp, condition }))
+        let (stamp, condition, mentions_dotenv) =
+            (Stamp::from(&metadata), Condition::default(), mentions_dotenv(&bytes));
+        Self::Script(Arc::new(Script { name, path, folder: folder.clone(), header, stamp, condition, mentions_dotenv }))
     }
 
     pub(super) fn unreadable(path: &Path, error: &io::Error) -> Self {

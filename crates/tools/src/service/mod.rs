@@ -121,7 +121,6 @@ impl Service {
 
     /// Runs the script to its end, and gives the last phase.
     async fn run(&self, executor: &Executor) -> Phase {
-        executor.declare_secrets(self.script.secret_names());
         let (listener, readiness) = readiness::listen_for(self.ready_text());
         let secrets = OnceLock::new();
         let mut recorder = Recorder::new(self, executor, &secrets, listener);

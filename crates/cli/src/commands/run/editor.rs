@@ -1,12 +1,13 @@
 //! Reads lines from the terminal without blocking the runtime, so that signals and other servers are still served.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use rustix::termios::{OptionalActions, QueueSelector, Termios, tcflush, tcgetattr, tcsetattr};
 use rustyline::error::ReadlineError;
 use rustyline::{Behavior, Config, DefaultEditor};
 use tokio::sync::oneshot;
-use toolbang_tools::atomic;
+use toolbang_tools::{Secrets, atomic};
 
 const HISTORY_ENTRIES: usize = 1_000;
 
@@ -19,8 +20,14 @@ pub(super) enum Typed {
     End,
 }
 
-/// Reads one line. With `history`, earlier lines can be recalled, and this one is added to that file.
-pub(super) async fn read_line(prompt: &str, history: Option<PathBuf>) -> Typed {
+/// The file of earlier lines, and what must not get into it.
+pub(super) struct History {
+    pub path: PathBuf,
+    pub secrets: Arc<Secrets>,
+}
+
+/// Reads one line. With `history`, earlier lines can be recalled, and this one is added to them.
+pub(super) async fn read_line(prompt: &str, history: Option<History>) -> Typed {
     let _modes = SavedModes(tcgetattr(std::io::stdin()).ok());
     let (sender, receiver) = oneshot::channel();
     let prompt = prompt.to_owned();
@@ -38,16 +45,16 @@ pub(super) fn discard_typed_ahead() {
     let _ = tcflush(std::io::stdin(), QueueSelector::IFlush);
 }
 
-fn edit(prompt: &str, history: Option<PathBuf>) -> rustyline::Result<String> {
+fn edit(prompt: &str, history: Option<History>) -> rustyline::Result<String> {
     let config = Config::builder().behavior(Behavior::PreferTerm).max_history_size(HISTORY_ENTRIES)?.build();
     let mut editor = DefaultEditor::with_config(config)?;
-    let Some(history) = history else { return editor.readline(prompt) };
+    let Some(History { path, secrets }) = history else { return editor.readline(prompt) };
     // History is a convenience: the conversation goes on without it.
-    let _ = editor.load_history(&history);
+    let _ = editor.load_history(&path);
     let line = editor.readline(prompt)?;
-    if editor.add_history_entry(&line)? {
-        let _ = history.parent().map(atomic::create_private_dir);
-        let _ = editor.append_history(&history);
+    if editor.add_history_entry(secrets.mask(&line))? {
+        let _ = path.parent().map(atomic::create_private_dir);
+        let _ = editor.append_history(&path);
     }
     Ok(line)
 }

@@ -4,7 +4,6 @@
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
-use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use toolbang_agent::{Answer, Event, Frontend, Question};
@@ -78,7 +77,7 @@ impl Screen {
         state.shown.clear();
     }
 
-    pub(super) async fn read_line(&self, prompt: &str, history: Option<PathBuf>) -> Typed {
+    pub(super) async fn read_line(&self, prompt: &str, history: Option<editor::History>) -> Typed {
         self.state().is_editing = true;
         let typed = editor::read_line(prompt, history).await;
         self.state().is_editing = false;

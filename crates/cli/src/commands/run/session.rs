@@ -10,7 +10,7 @@ use toolbang_toolbox::Toolbox;
 use toolbang_tools::output::summary;
 use toolbang_tools::{CancellationToken, Workspace};
 
-use super::editor::Typed;
+use super::editor::{History, Typed};
 use super::picker::{self, HOW_TO_SET};
 use super::render::one_line;
 use super::screen::Screen;
@@ -54,7 +54,8 @@ impl Session<'_> {
             Input::GoOn => self.turn(None, cancel).await?,
             Input::Welcome => self.welcome(cancel).await?,
             Input::Typed => {
-                let history = self.toolbox.workspace().state_dir().join("history");
+                let path = self.toolbox.workspace().state_dir().join("history");
+                let history = History { path, secrets: self.toolbox.secrets() };
                 match cancel.run_until_cancelled(self.screen.read_line("> ", Some(history))).await {
                     Some(Typed::Line(line)) if !line.trim().is_empty() => {
                         return self.interpret(line.trim(), cancel).await;
@@ -160,7 +161,6 @@ impl Session<'_> {
     fn skill_prompt(&self, request: &str) -> anyhow::Result<String> {
         let (name, task) = request.split_once(char::is_whitespace).unwrap_or((request, ""));
         let instructions = self.toolbox.skills(&self.toolbox.catalog()).get(name)?.instructions()?;
-        let instructions = self.toolbox.secrets().mask(&instructions);
         Ok(format!("Follow the skill `{name}`:\n\n{instructions}\n\n{task}").trim_end().to_owned())
     }
 }
