@@ -17,6 +17,7 @@ mod seatbelt;
 #[cfg_attr(not(target_os = "linux"), path = "portable.rs")]
 mod system;
 mod trial;
+mod variables;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -33,7 +34,7 @@ use self::plan::Plan;
 use self::repository::Repository;
 pub use self::repository::{Closed, declared_path};
 use self::scratch::Scratch;
-use crate::process::{Command, Ending, Job, RunError, Sink, Spawner, Variable, Waiting};
+use crate::process::{Command, Ending, Job, RunError, Sink, Spawner, Waiting};
 use crate::{Environment, Script, Workspace};
 
 /// The first argument with which toolbang starts itself inside a sandbox. `main` must then call [`enter`].
@@ -116,7 +117,8 @@ impl Confinement {
         let mut plan = self.plan(tool, job, top, scratch.as_ref());
         let start = async |plan: &Plan| {
             let mut variables = job.command.variables.clone();
-            variables.extend(scratch.as_ref().and_then(|scratch| Variable::new("TMPDIR", scratch.temporary())));
+            let temporary = scratch.as_ref().map(Scratch::temporary);
+            variables.extend(variables::of(plan, temporary.as_deref(), &self.workspace.environment));
             let command = Command { argv: method.argv(plan, &executable()?), cwd: plan.cwd.clone(), variables };
             Waiting::start(&command, job.merges_stderr, spawner).await
         };
