@@ -1,6 +1,7 @@
 """Times every interface of toolbang beside the direct start of a script and the peers that are on PATH."""
 
 import argparse
+import itertools
 import json
 import shutil
 import statistics
@@ -14,11 +15,13 @@ from pathlib import Path
 
 from bench import measures
 from bench.measures import GREET_CALL, Figures
-from bench.scratch import GREETING, Place
+from bench.scratch import GREET, GREETING, Place
 
 Rows = Iterator[tuple[str, Callable[[], Figures]]]
 
 SIZES = (5, 1_000, 10_000)
+PACKAGE_FILES = ("package.json", "src/a/a.ts", "src/b/b.ts", "test/a.ts", "dist/a.js", "node_modules/a/a.js")
+BUBBLEWRAP = "bwrap --ro-bind / / --dev /dev --proc /proc --unshare-net --unshare-pid"
 LOG_LINE = "2027-01-02T10:00:00Z INFO request {number} to /api/users served in 12 ms by worker-7 (cache hit)\n"
 COLOURED_LINE = "\x1b[2m10:00:00\x1b[0m \x1b[32m✓\x1b[0m request {number} to /api/users served in \x1b[1m12 ms\x1b[0m\n"
 
@@ -64,6 +67,21 @@ class Suite:
             near.write(".agents/toolbang.toml", f"[servers.far]\ncommand = '{self.binary}'\nargs = {arguments}\n")
             near.run(self.binary, "trust", "far")
             yield f"another server, {size:,} tools", partial(measures.stdio_server, near, server, remote_call, source)
+
+    def confinement(self) -> Rows:
+        for size in (1, 100, 1_000):
+            place = Place.repository(self.base, f"packages-{size}")
+            place.write(".gitignore", "node_modules\ndist\n.env\n")
+            for number, file in itertools.product(range(size), PACKAGE_FILES):
+                place.write(f"packages/{number}/{file}", "")
+            for name, tag in (("greet", "@pin"), ("readonly", "@readonly"), ("writes", "@writes .")):
+                place.tool(name, GREET.format(description=f"Greets.\n# {tag}"))
+            place.commit()
+            for name in ("readonly", "writes"):
+                yield f"`@{name}`, {size:,} packages", partial(measures.confined_tool, place, self.binary, name)
+        yield "bubblewrap alone", partial(measures.wrapped_script, place, BUBBLEWRAP.split())
+        if peer := shutil.which("codex"):
+            yield "`codex sandbox`", partial(measures.wrapped_script, place, [peer, "sandbox", "--"])
 
     def search(self) -> Rows:
         for size in SIZES[1:]:
@@ -144,7 +162,7 @@ def print_table(title: str, rows: Rows, rounds: int) -> None:
 
 
 def main() -> None:
-    tables = ["serve", "routes", "search", "commands", "guard", "run", "output"]
+    tables = ["serve", "routes", "confinement", "search", "commands", "guard", "run", "output"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path)
     parser.add_argument("--only", choices=tables, action="append")

@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import time
 from collections.abc import Callable
+from functools import partial
 from http.client import HTTPConnection
 
 from bench.protocols import Json, Model, Stdio, call_over_http, free_port
@@ -81,6 +82,25 @@ def http_server(place: Place, binary: str) -> Figures:
         finally:
             connection.close()
             process.terminate()
+
+
+def _added(action: Callable[[], object], baseline: Callable[[], object]) -> float:
+    pairs = [(milliseconds(action, GREETING), milliseconds(baseline, GREETING)) for _ in range(9)]
+    with_it, without = (statistics.median(column) for column in zip(*pairs, strict=True))
+    return with_it - without
+
+
+def confined_tool(place: Place, binary: str, name: str) -> Figures:
+    """What a call of `name` takes beyond one of `greet`, which is the same script unconfined."""
+    with Stdio(place.start(binary, "serve")) as session:
+        calls = [partial(session.ask, "tools/call", GREET_CALL | {"name": tool}) for tool in (name, "greet")]
+        commands = [partial(place.run, binary, "call", tool, "--name", "world") for tool in (name, "greet")]
+        return {"added to a command, ms": _added(*commands), "added to a call over MCP, ms": _added(*calls)}
+
+
+def wrapped_script(place: Place, wrapper: list[str]) -> Figures:
+    script = [str(place.folder / ".agents/tools/greet"), "world"]
+    return {"added to a command, ms": _added(partial(place.run, *wrapper, *script), partial(place.run, *script))}
 
 
 def search(place: Place, binary: str) -> Figures:
