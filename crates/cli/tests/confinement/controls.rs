@@ -127,3 +127,11 @@ fn toolbangs_own_folders_are_closed_inside_the_repository_too() {
     repo.run(&["trust", "t"]).success();
     assert_allows(&repo, &["@writes ."], &["touch state/other"], &["rm state/toolbang/repositories/*/trust.json"]);
 }
+
+#[test]
+#[ignore = "needs a sandbox"]
+fn so_is_a_git_directory_of_another_name() {
+    let repo = project();
+    repo.git(&["init", "--quiet", "--separate-git-dir=.bare"]);
+    assert_allows(&repo, &["@writes ."], &["touch new"], &["touch .bare/new", "echo > .git"]);
+}

@@ -172,7 +172,9 @@ impl Confinement {
         let folders = std::env::split_paths(environment.search_path()).filter(|folder| {
             folder.is_absolute() && !is_writable(folder) && folder.canonicalize().is_ok_and(|real| !is_writable(&real))
         });
-        let path = std::env::join_paths(folders).unwrap_or_default();
+        // An empty PATH would mean the working directory.
+        let path =
+            std::env::join_paths(folders).ok().filter(|path| !path.is_empty()).unwrap_or_else(|| "/usr/bin".into());
         environment.iter().filter(|(name, _)| *name != "PATH").chain([("PATH".as_ref(), path.as_os_str())]).collect()
     }
 }

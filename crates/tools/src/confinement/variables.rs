@@ -12,7 +12,8 @@ const RETRIES: [&str; 5] =
     ["CARGO_NET_RETRY", "PIP_RETRIES", "UV_HTTP_RETRIES", "npm_config_fetch_retries", "pnpm_config_fetch_retries"];
 
 const JAVA_OPTIONS: &str = "JAVA_TOOL_OPTIONS";
-const JAVA_PROJECT_FILES: [&str; 5] = ["pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle.kts", "build.sbt"];
+const JAVA_PROJECT_FILES: [&str; 5] =
+    ["pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle.kts", "build.sbt"];
 
 /// Those for the sandbox of `plan`, which has this `temporary` folder.
 pub(super) fn of(plan: &Plan, temporary: Option<&Path>, environment: &Environment) -> Vec<Variable> {

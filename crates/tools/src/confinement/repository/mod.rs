@@ -89,8 +89,9 @@ impl Repository {
         plan.writable.dedup_by(|inner, outer| inner.starts_with(outer));
 
         let dirs = &repository.workspace.dirs;
-        let own_files =
-            [dirs.config.clone(), dirs.data.clone(), dirs.cache.clone()].into_iter().chain(std::env::current_exe());
+        // A `.git` file may point to a git directory of any name.
+        let own_folders = [&dirs.config, &dirs.data, &dirs.cache, repository.git_dir()].map(Path::to_owned);
+        let own_files = own_folders.into_iter().chain(std::env::current_exe());
         let targets = survey.controls.iter().flat_map(Control::targets).chain(own_files.flat_map(fs::canonicalize));
         plan.protected = targets.filter(|target| plan.opens(target)).collect();
         repository.before = Some(survey);

@@ -6,8 +6,8 @@ use std::path::Path;
 /// What git, toolbang and agents obey. Whoever writes one of these can have anything run, unconfined.
 #[rustfmt::skip]
 pub(super) const CONTROLS: &[&str] = &[
-    ".git", ".agents", ".mcp.json", ".claude", ".codex", ".cursor", ".gemini", ".opencode", ".vscode", ".zed",
-    "opencode.json", "opencode.jsonc", ".envrc",
+    ".git", ".agents", ".mcp.json", ".claude", ".claude.json", ".codex", ".cursor", ".gemini", ".opencode",
+    ".vscode", ".zed", "opencode.json", "opencode.jsonc", ".envrc",
 ];
 
 /// The same, inside `.github`.
