@@ -35,9 +35,12 @@ fn a_question_shows_the_exact_call_and_takes_yes_no_and_always() {
     assert_eq!(repo.read("count").lines().count(), 3);
     assert_eq!(endpoint.told()[1], "The user declined this call, and said: not on Fridays");
 
-    // The answer outlives the run, and ends with a change of the script.
+    // The answer outlives the run, and ends with a change of a helper file or of the script.
     let calls = || [call("count", json!({}))];
     assert!(!crate::told(&mut repo, &[], calls())[0].contains("--allow"));
+    let helper = repo.write(".agents/tools/lib/common.sh", "");
+    assert_has(&crate::told(&mut repo, &[], calls())[0], &["--allow count"]);
+    std::fs::remove_file(helper).unwrap();
     repo.tool("count", &[], "echo changed");
     assert_has(&crate::told(&mut repo, &[], calls())[0], &["--allow count"]);
 }
