@@ -11,7 +11,7 @@ use crate::projects::Projects;
 use crate::redirect::Redirect;
 use crate::rewrite::Edit;
 use crate::{
-    CalledTool, GuardSettings, Judgement, PhantomFinder, Rewrite, Rule, Stop, python_environment, side_door,
+    Approval, CalledTool, GuardSettings, Judgement, PhantomFinder, Rewrite, Rule, Stop, python_environment, side_door,
     test_runner,
 };
 
@@ -40,6 +40,9 @@ impl Guard {
         if let Some((rewrite, calls)) = self.rewrite(line, &stopped, &judgement.stops) {
             (judgement.rewrite, judgement.calls) = (Some(rewrite), calls);
         }
+        let to_run = judgement.rewrite.as_ref().map(|rewrite| &*rewrite.line);
+        let to_run = to_run.or(judgement.stops.is_empty().then_some(line)).filter(|_| !judgement.calls.is_empty());
+        judgement.approval = to_run.and_then(|line| Approval::of(line, &self.projects.home.toolbox));
         judgement
     }
 

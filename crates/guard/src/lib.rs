@@ -1,9 +1,10 @@
 //! A command line and rules become a verdict.
 //!
 //! A [`Guard`] has `toolbang_shell` find every program that a line would start, and
-//! applies its [`Rule`]s to each. It never approves, and where it is unsure it says nothing: a
-//! false stop costs more trust than a missed one. It catches drift, not an adversary.
+//! applies its [`Rule`]s to each. Where it is unsure it says nothing: a false stop costs more trust than a missed
+//! one. The rules catch drift, not an adversary. Its one [`Approval`] is the other way round, and needs certainty.
 
+mod approval;
 pub mod drift;
 mod guard;
 mod packages;
@@ -17,6 +18,7 @@ mod side_door;
 mod test_runner;
 mod verdict;
 
+pub use approval::Approval;
 pub use guard::Guard;
 pub use packages::{Phantom, PhantomFinder, TextKind};
 pub use pattern::{Pattern, PatternError};

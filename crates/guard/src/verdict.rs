@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use toolbang_shell::Invocation;
 use toolbang_toolbox::Tool;
 
+use crate::Approval;
 use crate::drift::SeenCommand;
 use crate::guard::way_out;
 use crate::rewrite::{Edit, Rewrite};
@@ -26,7 +27,7 @@ pub enum Rule {
     SideDoor,
 }
 
-/// The answer to a command line. The guard never approves: `Pass` leaves the decision to the client.
+/// The answer to a command line. `Pass` leaves the decision to the client, unless the line has an [`Approval`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verdict {
     /// No objection.
@@ -88,6 +89,8 @@ pub struct Judgement {
     pub rewrite: Option<Rewrite>,
     /// The tools that it would run, after any rewrite and whatever the settings say.
     pub calls: Vec<CalledTool>,
+    /// Whether the line needs no question, after any rewrite.
+    pub approval: Option<Approval>,
     /// False when part of the line was too long, too deep or not valid shell, and so went unjudged.
     pub complete: bool,
     pub(crate) seen: Vec<SeenCommand>,

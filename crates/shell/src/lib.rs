@@ -1,12 +1,13 @@
 //! A command line becomes commands.
 //!
-//! All shell text is read here, with one grammar. Nothing is expanded or run.
+//! All shell text is read here. Nothing is expanded or run.
 //!
 //! | To learn | Use |
 //! |---|---|
 //! | What a line certainly starts, behind wrappers and launchers too | [`CommandLine`], a list of [`Invocation`]s |
 //! | What a script or a recipe may start, and whether that ships | [`possible_commands`], [`ships`] |
 //! | Whether a script evidently needs the network, a daemon or other processes | [`resources_used`] |
+//! | Whether a line does nothing but run the words that are written | [`plain_pipelines`] |
 //! | Which variables a script reads, and how | [`script_inputs`], [`possible_variables`] |
 //! | How a value would be read if it were pasted or appended | [`Layout`], [`open_command`] |
 //! | How to write a value so that it stays text | [`quote()`] |
@@ -39,6 +40,7 @@ pub use names::Names;
 pub use quote::{is_plain, quote};
 pub use resources::{Resource, ResourceUse, resources_used};
 pub use syntax::{
-    Layout, ScriptInputs, VariableRead, Word, open_command, possible_variables, script_inputs, tool_inputs,
+    Layout, Pipeline, ScriptInputs, VariableRead, Word, open_command, plain_pipelines, possible_variables,
+    script_inputs, tool_inputs,
 };
 pub use task_runner::TaskRunner;

@@ -9,7 +9,11 @@ const KEYWORDS: Names = Names("case coproc do done elif else esac fi for functio
 
 /// Whether a word has only characters that mean nothing to a shell, a header or a `@replaces` pattern.
 pub fn is_plain(word: &str) -> bool {
-    !word.is_empty() && word.chars().all(|next| next.is_alphanumeric() || "_@%+=:,./-".contains(next))
+    !word.is_empty() && word.chars().all(is_plain_char)
+}
+
+pub(crate) fn is_plain_char(character: char) -> bool {
+    character.is_alphanumeric() || "_@%+=:,./-".contains(character)
 }
 
 /// The word as it must be written in a command line: as it is where that is safe, or else in single quotes.

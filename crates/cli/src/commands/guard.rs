@@ -62,6 +62,9 @@ fn first_json_value(mut input: impl BufRead) -> Option<Box<RawValue>> {
 fn show(line: &str, cwd: &Path, environment: Environment) -> anyhow::Result<()> {
     let judgement = Guard::new(&Arc::new(Workspace::discover(cwd, environment)?)).judge(line);
     let (style, word, reason) = match judgement.verdict() {
+        Verdict::Pass if judgement.approval.is_some() => {
+            (GREEN, "allow", "It only calls tools that are trusted and confined.".to_owned())
+        }
         Verdict::Pass if judgement.complete => (GREEN, "pass", "No rule objects.".to_owned()),
         Verdict::Pass => (GREEN, "pass", "Part of the line could not be read as Bash, and went unjudged.".to_owned()),
         Verdict::Rewrite(rewrite) => (YELLOW, "rewrite", rewrite.line),

@@ -6,6 +6,7 @@
 mod input;
 mod layout;
 mod mend;
+mod plain;
 mod steps;
 mod variables;
 mod word;
@@ -16,6 +17,7 @@ use std::ops::ControlFlow;
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
 pub use layout::{Layout, open_command};
+pub use plain::{Pipeline, plain_pipelines};
 pub(crate) use steps::{Step, Steps};
 pub use variables::{ScriptInputs, VariableRead, possible_variables, script_inputs, tool_inputs};
 pub use word::Word;

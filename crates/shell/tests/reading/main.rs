@@ -2,5 +2,6 @@
 
 mod danger;
 mod limits;
+mod plain;
 mod quoting;
 mod variables;
