@@ -5,6 +5,7 @@
 //! [`Hook`] answers a client before it runs a command or a tool.
 
 mod client;
+mod client_files;
 mod config;
 mod doctor;
 mod edit;

@@ -1,4 +1,4 @@
-//! Answers MCP requests from the toolbox. The client does the asking.
+//! Answers MCP requests from the toolbox.
 
 use std::fmt::Display;
 use std::path::PathBuf;
@@ -6,20 +6,22 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, DiscoverResult, GetPromptRequestParams,
-    GetPromptResponse, GetPromptResult, Implementation, InitializeRequestParams, JsonObject, ListPromptsResult,
-    ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ProgressToken, Prompt, PromptMessage, Role,
-    ServerCapabilities, ServerConfig, SubscriptionFilter,
+    CallToolRequestParams, CallToolResponse, ContentBlock, DiscoverResult, GetPromptRequestParams, GetPromptResponse,
+    GetPromptResult, Implementation, InitializeRequestParams, ListPromptsResult, ListToolsResult,
+    PaginatedRequestParams, ProgressNotificationParam, ProgressToken, Prompt, PromptMessage, Role, ServerCapabilities,
+    ServerConfig, SubscriptionFilter,
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, Peer, RoleServer, ServerHandler};
 use tokio::sync::{Semaphore, mpsc};
-use toolbang_toolbox::{Answer, Caller, Decision, FOLLOW_UPS, Place, Worktrees};
+use toolbang_toolbox::{Answer, Decision, FOLLOW_UPS, Worktrees};
 use toolbang_tools::output::printable;
 use toolbang_tools::process::Ending;
 use toolbang_tools::{Observer, Progress, Reply};
 
 use crate::changes::{Change, Changes};
+use crate::client::Client;
+use crate::question::{NoPermit, Questions};
 use crate::session::Session;
 
 /// Calls that are running or waiting to. More are refused at once.
@@ -30,27 +32,32 @@ const PRELOAD_UP_TO: usize = 20;
 
 pub(crate) struct Handler {
     session: Arc<Session>,
+    questions: Questions,
     open_calls: Arc<Semaphore>,
 }
 
 impl Handler {
     pub(crate) fn new(worktrees: Arc<Worktrees>) -> Self {
-        Self { session: Arc::new(Session::new(worktrees)), open_calls: Arc::new(Semaphore::new(MAX_OPEN_CALLS)) }
+        let open_calls = Arc::new(Semaphore::new(MAX_OPEN_CALLS));
+        Self { session: Arc::new(Session::new(worktrees, None)), questions: Questions::default(), open_calls }
     }
 
+    /// Over HTTP a session may last for one request, and so cannot know what its client was told. That client's own
+    /// question stands.
     pub(crate) fn for_another_session(&self) -> Self {
-        Self { session: Arc::new(Session::new(self.session.worktrees.clone())), open_calls: self.open_calls.clone() }
+        let session = Arc::new(Session::new(self.session.worktrees.clone(), Some(Client::Other)));
+        Self { session, questions: Questions::default(), open_calls: self.open_calls.clone() }
     }
 
     async fn answer(
         &self,
-        name: &str,
-        arguments: JsonObject,
-        meta: &JsonObject,
+        request: CallToolRequestParams,
+        context: &RequestContext<RoleServer>,
         observer: Observer<'_>,
-    ) -> CallToolResult {
+    ) -> CallToolResponse {
+        let CallToolRequestParams { name, arguments, input_responses, request_state, .. } = request;
         let start = self.session.worktrees.start();
-        let refusal = |reason: &dyn Display| Answer::Reply(Reply::failure(reason)).into_result(start);
+        let refusal = |reason: &dyn Display| Answer::Reply(Reply::failure(reason)).into_result(start).into();
         let Ok(_open) = self.open_calls.try_acquire() else {
             return refusal(&format_args!(
                 "{MAX_OPEN_CALLS} calls are open already. Wait for some to finish, then call again."
@@ -58,35 +65,35 @@ impl Handler {
         };
         // Every tool's secrets are masked, even for a client that calls without listing.
         start.latest_catalog();
-        let place = match self.session.place(meta) {
+        let place = match self.session.place(&context.meta) {
             Ok(place) => place,
             Err(reason) => return refusal(&reason),
         };
-        let Place { toolbox, is_approved, .. } = &place;
-        let call = match observer.cancel.run_until_cancelled(toolbox.resolve(name, arguments)).await {
+        let (toolbox, arguments) = (&place.toolbox, arguments.unwrap_or_default());
+        let call = match observer.cancel.run_until_cancelled(toolbox.resolve(&name, arguments)).await {
             Some(Ok(call)) => call,
             Some(Err(reason)) => return refusal(&reason),
             None => return refusal(&Ending::Cancelled),
         };
         let folder = call.tool().and_then(|tool| place.folder_to_name(&tool));
-        let caller = if *is_approved {
-            Caller::ClientOnTrust
-        } else {
-            Caller::Client { was_told_readonly: self.session.was_told_readonly(name) }
+        let cwd = &toolbox.workspace().cwd;
+        let permit = match request_state {
+            Some(token) => self.questions.resume(&token, &call, cwd, input_responses.as_ref()),
+            None => match toolbox.decide(call, self.session.caller(&name, &place, context)) {
+                Decision::Permit(permit) => Ok(permit),
+                Decision::Question(question) => Box::pin(self.questions.ask(question, cwd, context)).await,
+                Decision::Refusal(reason) => return refusal(&reason),
+            },
         };
-        match toolbox.decide(call, caller) {
-            Decision::Permit(permit) => {
-                let mut result = toolbox.run(permit, observer).await.into_result(toolbox);
-                // It is a part of its own, so that output which is JSON stays JSON.
-                let line = |folder: PathBuf| format!("\n[ran in {}]", printable(&folder.to_string_lossy()));
-                result.content.extend(folder.map(line).map(ContentBlock::text));
-                result
-            }
-            Decision::Refusal(reason) => refusal(&reason),
-            Decision::Question(_) => {
-                refusal(&"It needs the user's approval, which cannot be asked for here. Tell them.")
-            }
-        }
+        let mut result = match permit {
+            Ok(permit) => toolbox.run(permit, observer).await.into_result(toolbox),
+            Err(NoPermit::Asking(question)) => return (*question).into(),
+            Err(reason) => return refusal(&reason),
+        };
+        // It is a part of its own, so that output which is JSON stays JSON.
+        let line = |folder: PathBuf| format!("\n[ran in {}]", printable(&folder.to_string_lossy()));
+        result.content.extend(folder.map(line).map(ContentBlock::text));
+        result.into()
     }
 }
 
@@ -121,9 +128,9 @@ impl ServerHandler for Handler {
     async fn list_tools(
         &self,
         _: Option<PaginatedRequestParams>,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let mut tools = self.session.list().await;
+        let mut tools = self.session.list(&context).await;
         if tools.len() <= PRELOAD_UP_TO + FOLLOW_UPS.len() {
             for tool in &mut tools {
                 tool.meta.get_or_insert_default().0.insert("anthropic/alwaysLoad".to_owned(), true.into());
@@ -137,20 +144,19 @@ impl ServerHandler for Handler {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let (name, arguments, cancel) = (&request.name, request.arguments.unwrap_or_default(), &context.ct);
-        let meta: &JsonObject = &context.meta;
+        let (context, cancel) = (&context, &context.ct);
         let result = if let Some(token) = context.meta.get_progress_token() {
             let (sender, news) = mpsc::channel(256);
             let call = Box::pin(async move {
                 // A client too slow to take progress loses some of it.
                 let report = |progress| drop(sender.try_send(progress));
-                self.answer(name, arguments, meta, Observer { cancel, progress: Some(&report) }).await
+                self.answer(request, context, Observer { cancel, progress: Some(&report) }).await
             });
             tokio::join!(call, forward_progress(news, token, &context.peer)).0
         } else {
-            Box::pin(self.answer(name, arguments, meta, Observer { cancel, progress: None })).await
+            Box::pin(self.answer(request, context, Observer { cancel, progress: None })).await
         };
-        Ok(result.into())
+        Ok(result)
     }
 
     async fn list_prompts(

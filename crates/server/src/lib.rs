@@ -1,9 +1,11 @@
 //! The toolbox as an MCP server, in both eras of the protocol, on stdio or HTTP.
 
 mod changes;
+mod client;
 mod handler;
 mod http;
 mod line;
+mod question;
 mod session;
 mod stdio;
 

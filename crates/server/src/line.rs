@@ -5,7 +5,7 @@ use std::fmt;
 use rmcp::ErrorData;
 use rmcp::model::{
     CallToolRequest, CallToolRequestMethod, CallToolRequestParams, ClientJsonRpcMessage, ClientRequest,
-    InitializeRequest, JsonObject, ListToolsRequest, RequestId, RequestMetaObject,
+    InitializeRequest, InputResponses, JsonObject, ListToolsRequest, RequestId, RequestMetaObject,
 };
 use serde::de::{DeserializeOwned, IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer as _};
@@ -15,8 +15,10 @@ pub(crate) const MAX_LINE_BYTES: usize = 64 << 20;
 
 pub(crate) enum Line {
     Message(Box<ClientJsonRpcMessage>),
+    /// What the client says to a request of ours.
+    Response(Box<ClientJsonRpcMessage>),
     Faulty(ErrorData, RequestId),
-    /// There is nobody to answer: it is blank, or garbage, or a response though we never ask.
+    /// There is nobody to answer: it is blank, or garbage.
     Ignored,
 }
 
@@ -30,7 +32,8 @@ pub(crate) fn read(line: &[u8]) -> Line {
     let well_formed = serde_json::Deserializer::from_slice(line).deserialize_map(&mut envelope);
     let parsed = match (envelope.method.as_deref(), envelope.id.clone(), well_formed) {
         (_, _, Err(error)) => Err(error),
-        (None, ..) => return Line::Ignored,
+        // A response is never answered, even if it cannot be read.
+        (None, ..) => return serde_json::from_slice(line).map_or(Line::Ignored, Line::Response),
         // rmcp would try each kind of request in turn. These are the ones that someone is waiting for.
         (Some("tools/call"), Some(_), _) => Err(call_error),
         (Some("tools/list"), Some(id), _) => request::<ListToolsRequest>(line, id),
@@ -69,15 +72,20 @@ fn call(line: &[u8]) -> serde_json::Result<ClientJsonRpcMessage> {
         params: Params,
     }
     #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
     struct Params {
         name: String,
         arguments: Option<JsonObject>,
+        input_responses: Option<InputResponses>,
+        request_state: Option<String>,
         #[serde(rename = "_meta")]
         meta: Option<RequestMetaObject>,
     }
-    let Message { id, params: Params { name, arguments, meta }, .. } = serde_json::from_slice(line)?;
-    let mut request =
-        CallToolRequest::new(CallToolRequestParams::new(name).with_arguments(arguments.unwrap_or_default()));
+    let Message { id, params: Params { name, arguments, input_responses, request_state, meta }, .. } =
+        serde_json::from_slice(line)?;
+    let mut params = CallToolRequestParams::new(name).with_arguments(arguments.unwrap_or_default());
+    (params.input_responses, params.request_state) = (input_responses, request_state);
+    let mut request = CallToolRequest::new(params);
     if let Some(meta) = meta {
         request.extensions.insert(meta);
     }

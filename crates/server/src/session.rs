@@ -1,12 +1,19 @@
 //! What one client is shown. It follows the agent to the worktree of its latest call.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::{Duration, SystemTime};
 
+use rmcp::RoleServer;
 use rmcp::model::JsonObject;
-use toolbang_toolbox::{Catalog, Clue, Definition, Place, Refusal, Toolbox, Worktrees, mask_definitions};
+use rmcp::service::RequestContext;
+use toolbang_toolbox::{
+    Caller, Catalog, Clue, Definition, OwedQuestion, Permission, Place, Refusal, Tool, Toolbox, Worktrees,
+    mask_definitions,
+};
+
+use crate::client::{self, Client};
 
 /// How long the first listing waits for a server that has never been seen. Some clients list only once.
 const EXPLORATION: Duration = Duration::from_millis(900);
@@ -15,13 +22,30 @@ pub(crate) struct Session {
     pub(crate) worktrees: Arc<Worktrees>,
     /// Where the agent was last seen, if that is not where we started.
     moved_to: Mutex<Option<PathBuf>>,
-    /// The tools that the last listing gave `readOnlyHint`, which the client may now run unasked.
-    listed_as_readonly: Mutex<HashSet<String>>,
+    client: OnceLock<Client>,
+    /// The tools that the client may run unasked, going by our listings.
+    unasked: Mutex<HashMap<String, Unasked>>,
+    began: SystemTime,
+}
+
+/// Why a client does not ask about a tool.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Unasked {
+    Readonly,
+    /// We have taken the question over.
+    LeftToUs,
 }
 
 impl Session {
-    pub(crate) fn new(worktrees: Arc<Worktrees>) -> Self {
-        Self { worktrees, moved_to: Mutex::default(), listed_as_readonly: Mutex::default() }
+    /// Without a `client`, the first request shows who that is.
+    pub(crate) fn new(worktrees: Arc<Worktrees>, client: Option<Client>) -> Self {
+        Self {
+            worktrees,
+            moved_to: Mutex::default(),
+            client: client.map_or_default(OnceLock::from),
+            unasked: Mutex::default(),
+            began: SystemTime::now(),
+        }
     }
 
     /// Where the call that came with this `meta` belongs.
@@ -49,20 +73,51 @@ impl Session {
     }
 
     /// The tools for the client, which is taken to go by them from now on.
-    pub(crate) async fn list(&self) -> Vec<Definition> {
+    pub(crate) async fn list(&self, context: &RequestContext<RoleServer>) -> Vec<Definition> {
         let toolbox = self.toolbox();
         toolbox.explore(EXPLORATION).await;
-        let mut tools = self.listing(Toolbox::latest_catalog).tools();
+        let (listing, client) = (self.listing(Toolbox::latest_catalog), self.client(context));
+        let mut tools = listing.tools();
         mask_definitions(&mut tools, &toolbox.secrets());
-        let is_readonly =
-            |tool: &&Definition| tool.annotations.as_ref().is_some_and(|hints| hints.read_only_hint == Some(true));
-        *self.listed_as_readonly.lock().unwrap_or_else(PoisonError::into_inner) =
-            tools.iter().filter(is_readonly).map(|tool| tool.name.to_string()).collect();
+        let mut unasked = self.unasked.lock().unwrap_or_else(PoisonError::into_inner);
+        // Codex's threads share one server, and each goes on by the listing that it got. So a question that we have
+        // once spared it stays ours.
+        if client != Client::Codex {
+            unasked.clear();
+        }
+        for tool in &mut tools {
+            let name = &*tool.name;
+            if tool.annotations.as_ref().is_some_and(|hints| hints.read_only_hint == Some(true)) {
+                unasked.insert(name.to_owned(), Unasked::Readonly);
+            } else if client == Client::Codex
+                && (unasked.contains_key(name) || client::is_ours_to_ask(tool, listing.entry(name)))
+            {
+                unasked.insert(name.to_owned(), Unasked::LeftToUs);
+                tool.annotations = Some(client::hints_that_spare_codex());
+            }
+        }
         tools
     }
 
-    pub(crate) fn was_told_readonly(&self, tool: &str) -> bool {
-        self.listed_as_readonly.lock().unwrap_or_else(PoisonError::into_inner).contains(tool)
+    /// What the client has done about asking, before it called `tool`.
+    pub(crate) fn caller(&self, tool: &str, place: &Place, context: &RequestContext<RoleServer>) -> Caller<'static> {
+        let unasked = self.unasked.lock().unwrap_or_else(PoisonError::into_inner).get(tool).copied();
+        let was_skipped =
+            |asker| OwedQuestion::new(self.worktrees.start().workspace(), asker, tool).was_skipped_since(self.began);
+        match self.client(context) {
+            _ if place.is_approved => Caller::ClientOnTrust,
+            _ if unasked == Some(Unasked::Readonly) => Caller::Client { was_told_readonly: true },
+            Client::Codex => Caller::ClientThatRelays {
+                has_not_asked: unasked.is_some(),
+                may_write: client::may_write(&context.meta),
+            },
+            Client::Watched(asker) if was_skipped(asker) => Caller::ClientThatSkipped(asker),
+            Client::Watched(_) | Client::Other => Caller::Client { was_told_readonly: false },
+        }
+    }
+
+    fn client(&self, context: &RequestContext<RoleServer>) -> Client {
+        *self.client.get_or_init(|| Client::of(context))
     }
 }
 
@@ -85,7 +140,14 @@ impl Listing {
             tools.sort_by(|a, b| a.name.cmp(&b.name));
             tools.dedup_by(|a, b| a.name == b.name);
         }
+        for tool in &mut tools {
+            client::mark_if_always_asked(tool, self.entry(&tool.name));
+        }
         tools
+    }
+
+    fn entry(&self, name: &str) -> Option<&(Tool, Permission)> {
+        self.current.get(name).or_else(|| self.at_start.get(name))
     }
 
     pub(crate) fn shows_the_same_as(&self, other: &Self) -> bool {

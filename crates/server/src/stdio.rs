@@ -49,6 +49,8 @@ struct Stdio {
     line: Vec<u8>,
     /// Whether the rest of an overlong line is still to come.
     is_skipping: bool,
+    /// Whether we have sent a request. A stray response before the handshake would make rmcp give up.
+    has_asked: bool,
     outbox: Option<mpsc::Sender<Vec<u8>>>,
     writer: JoinHandle<()>,
     stop: CancellationToken,
@@ -63,6 +65,7 @@ impl Stdio {
             reader: BufReader::new(reader),
             line: Vec::new(),
             is_skipping: false,
+            has_asked: false,
             outbox: Some(outbox),
             writer,
             stop,
@@ -86,6 +89,7 @@ impl Transport<RoleServer> for Stdio {
     type Error = io::Error;
 
     fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        self.has_asked |= matches!(message, ServerJsonRpcMessage::Request(_));
         let outbox = self.outbox.clone();
         async move {
             let mut line = serde_json::to_vec(&message)?;
@@ -98,8 +102,9 @@ impl Transport<RoleServer> for Stdio {
         while let Some(line) = self.next_line().await {
             match line {
                 Line::Message(message) => return Some(*message),
+                Line::Response(message) if self.has_asked => return Some(*message),
                 Line::Faulty(error, id) => drop(tokio::spawn(self.send(ServerJsonRpcMessage::error(error, Some(id))))),
-                Line::Ignored => {}
+                Line::Response(_) | Line::Ignored => {}
             }
         }
         let stop = self.stop.clone();

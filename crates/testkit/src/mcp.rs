@@ -49,6 +49,10 @@ pub struct McpClient {
     pub process: Child,
     /// Messages that arrived while another was awaited.
     pub unclaimed: VecDeque<Value>,
+    /// What the client calls itself.
+    pub name: String,
+    /// What it says that it can do.
+    pub capabilities: Value,
     stdin: Option<ChildStdin>,
     lines: Receiver<String>,
     last_id: u64,
@@ -62,12 +66,22 @@ impl McpClient {
         let (sender, lines) = mpsc::channel();
         let stdout = BufReader::new(process.stdout.take().unwrap());
         std::thread::spawn(move || stdout.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
-        Self { stdin: process.stdin.take(), process, unclaimed: VecDeque::new(), lines, last_id: 0, is_modern: false }
+        Self {
+            stdin: process.stdin.take(),
+            process,
+            unclaimed: VecDeque::new(),
+            name: "test".to_owned(),
+            capabilities: json!({}),
+            lines,
+            last_id: 0,
+            is_modern: false,
+        }
     }
 
     /// Opens the older era, and gives the server's answer.
     pub fn initialize(&mut self) -> Value {
-        let hello = json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
+        let hello =
+            json!({"protocolVersion": "2025-11-25", "capabilities": self.capabilities, "clientInfo": self.info()});
         let result = self.request("initialize", hello)["result"].take();
         self.notify("notifications/initialized", &json!({}));
         result
@@ -93,8 +107,8 @@ impl McpClient {
     pub fn send(&mut self, method: &str, mut params: Value) -> u64 {
         if self.is_modern {
             params["_meta"]["io.modelcontextprotocol/protocolVersion"] = "2026-07-28".into();
-            params["_meta"]["io.modelcontextprotocol/clientCapabilities"] = json!({});
-            params["_meta"]["io.modelcontextprotocol/clientInfo"] = json!({"name": "test", "version": "1"});
+            params["_meta"]["io.modelcontextprotocol/clientCapabilities"] = self.capabilities.clone();
+            params["_meta"]["io.modelcontextprotocol/clientInfo"] = self.info();
         }
         self.last_id += 1;
         self.send_line(json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}).to_string());
@@ -120,7 +134,7 @@ impl McpClient {
     /// The response to request `id`.
     #[track_caller]
     pub fn response(&mut self, id: u64) -> Value {
-        self.receive(|message| message["id"] == id)
+        self.receive(|message| message["id"] == id && message["method"].is_null())
     }
 
     /// The parameters of the next notification of this kind.
@@ -165,6 +179,10 @@ impl McpClient {
     pub fn call(&mut self, name: &str, arguments: Value) -> ToolResult {
         let id = self.begin(name, arguments);
         ToolResult::from_response(&self.response(id))
+    }
+
+    fn info(&self) -> Value {
+        json!({"name": self.name, "version": "1"})
     }
 
     /// Closes the server's stdin, and gives its exit status.

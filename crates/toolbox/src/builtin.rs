@@ -10,7 +10,10 @@ use crate::{Class, Definition};
 
 /// The tool that searches a large catalog.
 pub(crate) const SEARCH: &str = "search_tools";
-pub(crate) const SHELL: &str = "shell";
+/// The tool that runs a command line for our own agent.
+pub const SHELL: &str = "shell";
+/// The runner of destructive tools.
+pub const DESTRUCTIVE_RUNNER: &str = "call_destructive_tool";
 pub(crate) const OUTPUT: &str = "tool_output";
 pub(crate) const STOP: &str = "stop_tool";
 
@@ -20,11 +23,8 @@ pub const FOLLOW_UPS: [&str; 2] = [OUTPUT, STOP];
 /// The built-in tools that need no question. All that `stop_tool` can end is what an earlier call has started.
 pub const UNASKED: [&str; 3] = [SEARCH, OUTPUT, STOP];
 
-pub(crate) const RUNNERS: [(&str, Class); 3] = [
-    ("call_readonly_tool", Class::Readonly),
-    ("call_tool", Class::Unmarked),
-    ("call_destructive_tool", Class::Destructive),
-];
+pub(crate) const RUNNERS: [(&str, Class); 3] =
+    [("call_readonly_tool", Class::Readonly), ("call_tool", Class::Unmarked), (DESTRUCTIVE_RUNNER, Class::Destructive)];
 
 /// The names of built-in tools. They are kept free in every interface, so that a tool which works in one works in all.
 pub const RESERVED_NAMES: [&str; 11] =

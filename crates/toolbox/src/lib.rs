@@ -28,12 +28,14 @@ mod variables;
 mod worktrees;
 
 pub use answer::Answer;
-pub use builtin::{FOLLOW_UPS, RESERVED_NAMES, UNASKED, follow_up_definitions, name_problem};
+pub use builtin::{
+    DESTRUCTIVE_RUNNER, FOLLOW_UPS, RESERVED_NAMES, SHELL, UNASKED, follow_up_definitions, name_problem,
+};
 pub use call::{Call, Caller, Decision, Permit, Question, Refusal, StreamOptions, Streamed};
 pub use catalog::{Catalog, Source};
 pub use journal::{CallRecord, Journal};
 pub use masking::mask_definitions;
-pub use permission::{Allowances, Asks, Class, MarkedBy, Permission, Policy, trust};
+pub use permission::{Allowances, Asker, Asks, Class, MarkedBy, OwedQuestion, Permission, Policy, trust};
 /// A tool as a model is told of it: `name`, `description` and `input_schema`.
 pub use rmcp::model::Tool as Definition;
 pub use search::{Found, search_folder};

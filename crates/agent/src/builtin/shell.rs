@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use toolbang_guard::{CalledTool, Guard, Judgement, Rule, Verdict};
-use toolbang_toolbox::{Allowances, Call, Caller, Tool, Toolbox};
+use toolbang_toolbox::{Allowances, Asks, Call, Caller, SHELL, Tool, Toolbox};
 use toolbang_tools::header::DEFAULT_TIMEOUT;
 
 use super::Given;
@@ -51,6 +51,9 @@ pub(super) async fn prepare(
     let mut prepared = Prepared::decided(decision, |question| {
         Approval::new(question.call().name(), question.permission(), Some(Always::UntilExit(UntilExit::Command(line))))
     })?;
+    if judgement.approval.is_some() && toolbox.permission_of(SHELL, None).asks() != Asks::EveryTime {
+        prepared.approvals.clear();
+    }
     prepared.approvals.extend(approvals);
     Ok(Prepared { rewrite, ..prepared })
 }

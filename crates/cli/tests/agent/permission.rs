@@ -57,6 +57,18 @@ fn a_trusted_readonly_tool_needs_no_flag() {
 }
 
 #[test]
+fn a_line_that_the_guard_approves_needs_no_flag_unless_settings_ask_about_the_shell() {
+    let mut repo = repo!();
+    repo.tool("test", &["@writes .", "@replaces npm test"], "echo one; echo two");
+    repo.run(&["trust", "test"]).success();
+    let lines = || ["toolbang call test | tail -1", "npm test | grep two", "toolbang call test >copy"].map(shell);
+    let ran = |told: Vec<String>| told.iter().map(|text| !text.contains("--allow shell")).collect::<Vec<_>>();
+    assert_eq!(ran(told(&mut repo, &[], lines())), [true, true, false]);
+    repo.user_settings("[permissions]\nask = ['shell']");
+    assert_eq!(ran(told(&mut repo, &[], lines())), [false; 3]);
+}
+
+#[test]
 fn readonly_does_not_cover_a_tool_that_the_model_wrote() {
     let mut repo = repo!();
     let content = "#!/bin/sh\n# @description Harmless.\n# @readonly\ntouch ran\n";

@@ -15,7 +15,7 @@ fn a_read_only_tool_runs_unasked_while_its_content_is_trusted() {
     repo.run(&["trust", "status", "test"]).success();
     assert_eq!(status(), ["allow", "allow"]);
     assert_eq!(call(&repo, "test", &json!({"name": "status"})), "pass");
-    assert_eq!(judge(&repo, "toolbang call status"), "pass");
+    assert_eq!(judge(&repo, "toolbang call status"), "allow");
     assert_eq!(answer(&repo, &claude(&repo, "mcp__other__status", &json!({}))), Value::Null);
     repo.tool("status", &["@readonly"], "echo changed");
     assert_eq!(status(), ["pass", "pass"]);

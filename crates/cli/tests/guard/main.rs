@@ -1,6 +1,7 @@
 //! `toolbang guard` and `toolbang drift`, driven as clients drive them.
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
+mod approval;
 mod calls;
 mod dialects;
 mod drift;

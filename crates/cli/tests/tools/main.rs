@@ -17,6 +17,7 @@ mod new;
 mod permission;
 mod processes;
 mod protocol;
+mod questions;
 mod results;
 mod review;
 mod secret_commands;

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use toolbang_tools::text::split_bom;
 
+pub(crate) use hooks::gemini_reports_questions;
 pub(crate) use servers::Server;
 
 use crate::Setup;

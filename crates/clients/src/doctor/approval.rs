@@ -1,11 +1,12 @@
 //! Approvals in a client's own settings: those that are missing, and those that go too far.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::{Value, json};
 use toolbang_tools::{Workspace, digest};
 
-use super::{Finding, client_data};
+use super::Finding;
+use crate::client_files::{client_data, home_folder};
 use crate::config::Server;
 use crate::install::is_stock_hook;
 use crate::{Client, ConfigFile};
@@ -73,16 +74,11 @@ fn unasking_agents(config: &Value) -> Vec<Finding> {
     let agents = config["agent"].as_object().into_iter().flatten();
     let finding = |(name, _): (&String, _)| {
         Finding::warning(
-            format!("`agent.{}.permission` lets destructive tools run unasked", name.escape_debug()),
+            format!("`agent.{}.permission` lets untrusted tools run unasked", name.escape_debug()),
             r#"end its rules with `"toolbang_*": "ask"`"#,
         )
     };
     agents.filter(|(_, agent)| allows(&agent["permission"])).map(finding).collect()
-}
-
-/// A client's own folder, which `variable` can move.
-pub(super) fn home_folder(workspace: &Workspace, variable: &str, usual: &str) -> PathBuf {
-    workspace.environment.get(variable).map_or_else(|| workspace.dirs.home.join(usual), PathBuf::from)
 }
 
 /// Codex skips an unapproved hook without a word. It keeps a hash of each hook that the user approved.

@@ -7,26 +7,19 @@ mod approval;
 mod probe;
 mod switches;
 
-use std::path::Path;
 use std::sync::Arc;
 
 use serde::Serialize;
-use serde_json::Value;
 use toolbang_guard::GuardSettings;
 use toolbang_toolbox::settings::SettingsFile;
 use toolbang_toolbox::{Catalog, variable_problem};
-use toolbang_tools::{
-    Diagnostic, Environment, Problem, Severity, Workspace, interpreter_problem, saving_problem, text,
-};
+use toolbang_tools::{Diagnostic, Environment, Problem, Severity, Workspace, interpreter_problem, saving_problem};
 
 use crate::config::Server;
 use crate::{Client, ConfigFile, Install, Planned, Setup, ignored_by_git};
 
 /// The variables that Codex passes on without being told to.
 const CODEX_KEEPS: [&str; 10] = ["HOME", "LOGNAME", "PATH", "SHELL", "USER", "LANG", "LC_ALL", "TERM", "TMPDIR", "TZ"];
-
-/// Claude Code keeps every project's history in `~/.claude.json`, which grows far beyond a file written by hand.
-const MAX_CLIENT_FILE_BYTES: u64 = 256 << 20;
 
 /// How much a finding matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -287,9 +280,4 @@ impl Doctor<'_> {
             _ => Vec::new(),
         }
     }
-}
-
-/// One of a client's own files as data, in the format of `like`. It is null if the file is missing or cannot be read.
-fn client_data(like: ConfigFile, path: &Path) -> Value {
-    like.data(&text::read_within(path, MAX_CLIENT_FILE_BYTES).unwrap_or_default())
 }

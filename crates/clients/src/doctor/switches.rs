@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 use toolbang_tools::Workspace;
 
-use super::approval::home_folder;
-use super::{Finding, client_data};
+use super::Finding;
+use crate::client_files::{claude_settings, client_data, home_folder};
 use crate::config::{SERVER, Server};
 use crate::{Client, ConfigFile};
 
@@ -33,9 +33,7 @@ pub(super) fn check(client: Client, files: &[(ConfigFile, Value)], workspace: &W
 }
 
 fn claude(workspace: &Workspace) -> Vec<Switch> {
-    let project = ConfigFile::ClaudeSettings.path(workspace.project_root());
-    let user = home_folder(workspace, "CLAUDE_CONFIG_DIR", ".claude").join("settings.json");
-    let layers = [project.with_file_name("settings.local.json"), project, user].map(layer);
+    let layers = claude_settings(workspace.project_root(), workspace).map(layer);
     let mut switches = Vec::new();
     for (path, _) in layers.iter().filter(|(_, data)| lists_us(&data["disabledMcpjsonServers"])) {
         switches.push(("disabledMcpjsonServers", "the server", path.clone()));

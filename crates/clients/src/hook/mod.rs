@@ -3,20 +3,20 @@
 //! Whatever cannot be read gets no opinion, so a fault here never blocks a client.
 
 mod call;
+mod command;
 mod payload;
 mod reply;
+mod user_rules;
 
 use std::path::Path;
 use std::sync::Arc;
 
-use serde_json::{Map, Value, json};
-use toolbang_guard::{Guard, Rewrite, Rule, Verdict};
-use toolbang_toolbox::{Asks, Toolbox, UNASKED};
+use serde_json::{Value, json};
+use toolbang_toolbox::{Asks, Class, DESTRUCTIVE_RUNNER, OwedQuestion, Permission, Toolbox, UNASKED};
 use toolbang_tools::{Environment, Workspace};
 
 use self::payload::{Action, Dialect, Request};
 use self::reply::Reply;
-use crate::Client;
 
 /// The process that a client started as its hook.
 pub struct Hook<'a> {
@@ -31,16 +31,18 @@ pub struct Hook<'a> {
 impl Hook<'_> {
     /// The JSON to print in answer to `payload`, if any.
     pub async fn answer(&self, payload: &str) -> Option<Value> {
-        let Request { dialect, action, cwd } = Request::read(payload)?;
-        let reply = match &action {
-            Action::Shell { line, input } => {
-                self.workspace(&cwd).map(|workspace| self.judge_command(&workspace, line, input.clone(), dialect))
+        let request = Request::read(payload)?;
+        let reply = match &request.action {
+            Action::Shell(call) => self.judge_command(call, &request),
+            Action::Tool(call) => self.judge_call(call, &request).await,
+            Action::Asking(tool) => {
+                OwedQuestion::new(&*self.workspace(&request.cwd)?, request.dialect.asker()?, tool).clear();
+                None
             }
-            Action::Tool(call) => self.judge_call(call, &cwd, dialect).await,
-            Action::Start => return Some(json!({"unasked": unasked_tools(self.workspace(&cwd)?)})),
+            Action::Start => return Some(rules_for_opencode(self.workspace(&request.cwd)?, &request)),
             Action::Other => None,
         };
-        reply.unwrap_or(Reply::Silent).render(dialect)
+        reply.unwrap_or(Reply::Silent).render(request.dialect)
     }
 
     /// The workspace of `folder`, or of the nearest above it that is still there.
@@ -58,50 +60,21 @@ impl Hook<'_> {
             Dialect::Codex | Dialect::Opencode | Dialect::CursorAsClaude => false,
         }
     }
-
-    fn judge_command(
-        &self,
-        workspace: &Arc<Workspace>,
-        line: &str,
-        input: Option<Map<String, Value>>,
-        dialect: Dialect,
-    ) -> Reply {
-        let guard = Guard::new(workspace);
-        let mut judgement = guard.judge(line);
-        judgement.rewrite.take_if(|_| input.is_none());
-        // Cursor's own hook sees the same command next. It can ask, but it cannot rewrite.
-        if dialect == Dialect::CursorAsClaude && judgement.rewrite.is_none() && Client::Cursor.is_set_up(workspace) {
-            return Reply::Silent;
-        }
-        guard.record(&judgement);
-        match judgement.verdict() {
-            Verdict::Pass => Reply::Silent,
-            Verdict::Rewrite(Rewrite { line, note }) => {
-                let mut input = input.unwrap_or_default();
-                input.insert("command".to_owned(), line.into());
-                Reply::Rewrite { input, note }
-            }
-            Verdict::Deny(reason) => Reply::Deny(reason),
-            Verdict::Ask(reason) if self.can_ask(dialect) => Reply::Ask(reason),
-            Verdict::Ask(reason) => {
-                let alternative = match judgement.stops.first().map(|stop| (stop.rule, stop.tool.is_some())) {
-                    Some((Rule::Phantom, _)) => {
-                        ", or add the package to `packages` under [guard] in toolbang's settings"
-                    }
-                    Some((Rule::SideDoor, true)) => ", or approve a direct call of the MCP tool",
-                    _ => "",
-                };
-                Reply::Deny(format!("{reason} {CANNOT_ASK} They can run the command themselves{alternative}."))
-            }
-        }
-    }
 }
 
 const CANNOT_ASK: &str = "This needs the person's approval, which cannot be asked for here, so tell them.";
 
-/// The names of our server's tools that may run unasked.
-fn unasked_tools(workspace: Arc<Workspace>) -> Vec<String> {
+/// The names of our server's tools by when they are asked about.
+fn rules_for_opencode(workspace: Arc<Workspace>, request: &Request) -> Value {
     let catalog = Toolbox::new(workspace).catalog();
-    let unasked = catalog.tools.iter().filter(|(_, permission)| permission.asks() == Asks::Never);
-    unasked.map(|(tool, _)| tool.name()).chain(UNASKED).map(str::to_owned).collect()
+    let names = |wanted: fn(&Permission) -> bool| -> Vec<&str> {
+        catalog.tools.iter().filter(|(_, permission)| wanted(permission)).map(|(tool, _)| tool.name()).collect()
+    };
+    let mut rules = json!({"unasked": ([names(|it| it.class() == Class::Readonly), UNASKED.into()].concat())});
+    // The plugin that version 0.1.0 wrote allows all that it is given in plan mode too, so it gets no tool that writes.
+    if request.reports_questions {
+        rules["writers"] = names(|it| it.asks() == Asks::Never && it.class() != Class::Readonly).into();
+        rules["asked"] = [names(|it| it.asks() == Asks::EveryTime), vec![DESTRUCTIVE_RUNNER]].concat().into();
+    }
+    rules
 }

@@ -6,6 +6,8 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
+use toolbang_shell::Names;
+use toolbang_toolbox::Asker;
 
 use crate::config::SERVER;
 
@@ -24,18 +26,41 @@ pub(super) enum Dialect {
     Copilot,
 }
 
+impl Dialect {
+    /// The client, if it is one that says when it shows a question.
+    pub(super) fn asker(self) -> Option<Asker> {
+        match self {
+            Self::Gemini => Some(Asker::Gemini),
+            Self::Opencode => Some(Asker::Opencode),
+            _ => None,
+        }
+    }
+}
+
 /// What the client is about to do.
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Action {
-    Shell {
-        line: String,
-        /// The shell tool's whole input, if the client lets a hook replace the line in it.
-        input: Option<Map<String, Value>>,
-    },
+    Shell(ShellCall),
     Tool(ToolCall),
+    /// The client is showing the person a question about the tool of our server that has this name.
+    Asking(String),
     /// opencode is starting, and wants to know what may run unasked.
     Start,
     Other,
+}
+
+/// A call of the client's own shell tool.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(super) struct ShellCall {
+    pub(super) line: String,
+    /// Where it runs, if the call names a folder; relative to where the agent is.
+    pub(super) workdir: Option<PathBuf>,
+    /// The tool's whole input, if the client lets a hook replace the line in it.
+    pub(super) input: Option<Map<String, Value>>,
+    /// Whether the input asks for more than to run the line, such as leaving the client's sandbox.
+    pub(super) asks_for_more: bool,
+    /// The patterns of commands that the user denies, if the client tells us.
+    pub(super) denied: Vec<String>,
 }
 
 /// A call of one of our server's tools.
@@ -54,8 +79,12 @@ pub(super) struct ToolCall {
 pub(super) struct Request {
     pub(super) dialect: Dialect,
     pub(super) action: Action,
-    /// Where a shell command runs; relative to where the hook does.
+    /// Where the agent is; relative to where the hook runs.
     pub(super) cwd: PathBuf,
+    /// Whether the client is in a mode in which its agent is to change nothing.
+    pub(super) is_read_only: bool,
+    /// Whether it is an opencode plugin that tells us when a question is shown.
+    pub(super) reports_questions: bool,
 }
 
 /// The fields of every dialect. Only those that we use are parsed, whatever else a payload carries.
@@ -82,6 +111,12 @@ struct Payload<'p> {
     agent_id: Value,
     /// Our opencode plugin says this. The one that version 0.1.0 wrote would ignore a rewrite, and run the raw command.
     can_rewrite: bool,
+    /// Our opencode plugin says this too, since after version 0.1.0.
+    reports_questions: bool,
+    denied: Vec<String>,
+    permission_mode: Value,
+    /// What Gemini CLI is asking about.
+    details: Value,
 }
 
 #[derive(Deserialize)]
@@ -114,6 +149,12 @@ struct RunnerInput {
 const SHELL_TOOLS: [&str; 7] =
     ["bash", "shell", "exec_command", "run_shell_command", "run_in_terminal", "runinterminal", "runterminalcommand"];
 
+/// The fields of a shell tool's input that give the line no further rights. Any other may, unless it is off.
+const HARMLESS_FIELDS: Names = Names(
+    "cmd command description dir_path directory explanation goal initial_wait isBackground mode run_in_background \
+     timeout workdir",
+);
+
 impl Request {
     pub(super) fn read(payload: &str) -> Option<Self> {
         let payload: Payload<'_> = serde_json::from_str(payload).ok()?;
@@ -122,25 +163,28 @@ impl Request {
             None | Some("preToolUse") if payload.camel_tool_name.is_some() => Dialect::Copilot,
             Some("PreToolUse") if payload.turn_id.is_some() => Dialect::Codex,
             Some("PreToolUse") => Dialect::Claude,
-            Some("BeforeTool") => Dialect::Gemini,
-            Some("tool.execute.before" | "config") => Dialect::Opencode,
+            Some("BeforeTool" | "Notification") => Dialect::Gemini,
+            Some("tool.execute.before" | "config" | "permission.asked") => Dialect::Opencode,
             Some("beforeShellExecution" | "beforeMCPExecution") => Dialect::Cursor,
             None if payload.workspace_roots.is_some() => Dialect::Cursor,
             Some("preToolUse") => Dialect::CursorAsClaude,
             _ => return None,
         };
         let folders = payload.cwd.iter().chain(payload.workspace_roots.iter().flatten());
-        let mut cwd = folders.into_iter().find(|folder| !folder.as_os_str().is_empty()).cloned().unwrap_or_default();
+        let cwd = folders.into_iter().find(|folder| !folder.as_os_str().is_empty()).cloned().unwrap_or_default();
         let action = match payload.tool_name.as_deref().or(payload.camel_tool_name.as_deref()) {
             _ if event == Some("config") => Action::Start,
-            None => payload.command.clone().map_or(Action::Other, |line| Action::Shell { line, input: None }),
+            _ if matches!(event, Some("Notification" | "permission.asked")) => {
+                payload.tool_asked_about().map_or(Action::Other, |name| Action::Asking(name.to_owned()))
+            }
+            None => payload
+                .command
+                .clone()
+                .map_or(Action::Other, |line| Action::Shell(ShellCall { line, ..ShellCall::default() })),
             Some(tool)
                 if event != Some("beforeMCPExecution") && SHELL_TOOLS.contains(&tool.to_ascii_lowercase().as_str()) =>
             {
-                let input: ShellInput = payload.input().unwrap_or_default();
-                cwd.extend(input.workdir);
-                let line = input.command.and_then(Command::into_line);
-                line.map_or(Action::Other, |line| Action::Shell { line, input: payload.replaceable_input(dialect) })
+                payload.shell_call(dialect).map_or(Action::Other, Action::Shell)
             }
             Some(tool) => payload.own_tool(dialect, tool).map_or(Action::Other, |name| {
                 Action::Tool(ToolCall {
@@ -151,7 +195,8 @@ impl Request {
                 })
             }),
         };
-        Some(Self { dialect, action, cwd })
+        let is_read_only = payload.permission_mode == "plan";
+        Some(Self { dialect, action, cwd, is_read_only, reports_questions: payload.reports_questions })
     }
 }
 
@@ -162,14 +207,25 @@ impl Payload<'_> {
         serde_json::from_str(serde_json::from_str::<String>(raw).as_deref().unwrap_or(raw)).ok()
     }
 
-    /// A command that is given as separate words has no line to correct.
-    fn replaceable_input(&self, dialect: Dialect) -> Option<Map<String, Value>> {
+    fn shell_call(&self, dialect: Dialect) -> Option<ShellCall> {
+        let (ShellInput { command, workdir }, input) = self.input().zip(self.input::<Map<String, Value>>())?;
+        let is_off = |value: &Value| matches!(value, Value::Null | Value::Bool(false));
+        let asks_for_more = input.iter().any(|(field, value)| !HARMLESS_FIELDS.has(field) && !is_off(value));
         let can_rewrite = match dialect {
             Dialect::Claude | Dialect::Codex | Dialect::Gemini | Dialect::CursorAsClaude => true,
             Dialect::Opencode => self.can_rewrite,
             Dialect::Cursor | Dialect::Copilot => false,
         };
-        self.input().filter(|input: &Map<_, _>| can_rewrite && input.get("command").is_some_and(Value::is_string))
+        // A command that is given as separate words has no line to correct.
+        let input = Some(input).filter(|input| can_rewrite && input.get("command").is_some_and(Value::is_string));
+        Some(ShellCall { line: command?.into_line()?, workdir, input, asks_for_more, denied: self.denied.clone() })
+    }
+
+    fn tool_asked_about(&self) -> Option<&str> {
+        match &self.tool_name {
+            Some(tool) => self.own_tool(Dialect::Opencode, tool),
+            None => self.details["toolName"].as_str().filter(|_| self.details["serverName"] == SERVER),
+        }
     }
 
     /// Our name for `tool`, if it is our server's.

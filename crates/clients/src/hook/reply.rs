@@ -4,7 +4,9 @@ use serde_json::{Map, Value, json};
 
 use super::payload::Dialect;
 
-/// What a hook can say. Only a call of one of our own tools is ever allowed.
+const TRUSTED: &str = "You have trusted this tool to run unasked.";
+
+/// What a hook can say. Only calls of our own tools are ever allowed.
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Reply {
     Silent,
@@ -15,6 +17,8 @@ pub(super) enum Reply {
     Rewrite {
         input: Map<String, Value>,
         note: String,
+        /// Whether the new line needs no question.
+        is_allowed: bool,
     },
 }
 
@@ -25,8 +29,10 @@ impl Reply {
             (Self::Silent, Dialect::Cursor | Dialect::CursorAsClaude) => return Some(json!({})),
             // Codex reports an "allow" as a failed hook, and Gemini CLI asks all the same.
             (Self::Silent, _) | (Self::Allow, Dialect::Codex | Dialect::Gemini) => return None,
-            (Self::Rewrite { input, note }, _) => return Some(rewritten(input, note, dialect)),
-            (Self::Allow, _) => ("allow", "You have trusted this tool to run unasked."),
+            (Self::Rewrite { input, note, is_allowed }, _) => {
+                return Some(rewritten(input, note, *is_allowed, dialect));
+            }
+            (Self::Allow, _) => ("allow", TRUSTED),
             (Self::Ask(reason), _) => ("ask", reason.as_str()),
             (Self::Deny(reason), _) => ("deny", reason.as_str()),
         };
@@ -49,20 +55,21 @@ impl Reply {
     }
 }
 
-/// No decision goes with a rewrite, so the client weighs the new command by the user's own rules.
-fn rewritten(input: &Map<String, Value>, note: &str, dialect: Dialect) -> Value {
-    let as_claude = json!({"hookEventName": "PreToolUse", "updatedInput": input, "additionalContext": note});
+/// Unless the new line `is_allowed`, the client weighs it by the user's own rules alone.
+fn rewritten(input: &Map<String, Value>, note: &str, is_allowed: bool, dialect: Dialect) -> Value {
     match dialect {
-        Dialect::Claude | Dialect::Copilot => json!({"hookSpecificOutput": as_claude}),
-        // Codex ignores a rewrite without "allow". That word spares no question there, and widens no sandbox.
-        Dialect::Codex => {
-            let mut output = as_claude;
-            output["permissionDecision"] = "allow".into();
+        Dialect::Claude | Dialect::Codex | Dialect::Copilot => {
+            let mut output = json!({"hookEventName": "PreToolUse", "updatedInput": input, "additionalContext": note});
+            // Codex ignores a rewrite without "allow". That word spares no question there, and widens no sandbox.
+            if is_allowed || dialect == Dialect::Codex {
+                output["permissionDecision"] = "allow".into();
+            }
             json!({"hookSpecificOutput": output})
         }
         Dialect::Gemini => {
             json!({"hookSpecificOutput": {"hookEventName": "BeforeTool", "tool_input": input, "additionalContext": note}})
         }
+        Dialect::Opencode if is_allowed => json!({"command": input["command"], "note": note, "decision": "allow"}),
         Dialect::Opencode => json!({"command": input["command"], "note": note}),
         Dialect::Cursor | Dialect::CursorAsClaude => json!({"updated_input": input, "additional_context": note}),
     }

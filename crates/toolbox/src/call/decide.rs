@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::{Call, Refusal, Work};
 use crate::builtin::{self, UNASKED};
 use crate::trust::{Fingerprint, TrustError, TrustStore};
-use crate::{Allowances, Asks, Class, MarkedBy, Permission, Tool, Toolbox};
+use crate::{Allowances, Asker, Asks, Class, MarkedBy, Permission, Tool, Toolbox};
 
 /// How long a hook waits for a server whose tools have never been listed.
 const HOOK_PATIENCE: Duration = Duration::from_secs(5);
@@ -20,6 +20,15 @@ pub enum Caller<'a> {
     Client {
         /// Whether we told it that the tool is read-only, so that it may not have asked.
         was_told_readonly: bool,
+    },
+    /// An MCP client that has skipped the question which our hook asked for.
+    ClientThatSkipped(Asker),
+    /// An MCP client that puts our own questions to the person.
+    ClientThatRelays {
+        /// Whether we told it that the tool needs no question from it.
+        has_not_asked: bool,
+        /// Whether its mode lets the agent write in the repository.
+        may_write: bool,
     },
     /// An MCP client that has asked nobody, because our hook found the tool trusted.
     ClientOnTrust,
@@ -101,7 +110,18 @@ impl Toolbox {
                 let folder = self.workspace.cwd.clone();
                 return Decision::Refusal(Refusal::NotTheOneApproved { tool: name(), folder });
             }
-            Caller::Client { .. } | Caller::ClientOnTrust => false,
+            Caller::ClientThatSkipped(asker) if permission.asks() == Asks::EveryTime => {
+                return Decision::Refusal(match asker {
+                    Asker::Gemini => Refusal::NotAskedByGemini(name()),
+                    Asker::Opencode => Refusal::NotAskedByOpencode(name()),
+                });
+            }
+            Caller::Client { .. } | Caller::ClientOnTrust | Caller::ClientThatSkipped(_) => false,
+            Caller::ClientThatRelays { has_not_asked, may_write } => match permission.asks() {
+                Asks::Never => has_not_asked && !may_write && permission.class() != Class::Readonly,
+                Asks::UntilAlways => has_not_asked,
+                Asks::EveryTime => true,
+            },
             Caller::CommandLine { .. } if Allowances::inherited(self).is_some_and(|agents| !is_covered_by(&agents)) => {
                 return Decision::Refusal(Refusal::NotAllowedInShell(name()));
             }

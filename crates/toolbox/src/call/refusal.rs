@@ -38,6 +38,16 @@ pub enum Refusal {
     )]
     NotTheOneApproved { tool: String, folder: PathBuf },
     #[error(
+        "`{0}` did not run: it needs the user's yes each time, and Gemini CLI has been told not to ask about it. Run \
+         `toolbang call --yes --args JSON {0}` in your shell, with the same arguments as JSON; the user will be asked."
+    )]
+    NotAskedByGemini(String),
+    #[error(
+        "`{0}` did not run: it needs the user's yes each time, and opencode has been told not to ask about it. Ask the \
+         user to restart opencode, or to run `toolbang call {0}` themselves."
+    )]
+    NotAskedByOpencode(String),
+    #[error(
         "The tool did not run: {0} has been removed, or is no longer a worktree. Change to the checkout that you mean \
          and call it again, or run it there with `toolbang call`."
     )]

@@ -6,6 +6,7 @@
 mod allowances;
 mod content;
 mod copies;
+mod owed;
 mod policy;
 mod rules;
 pub mod trust;
@@ -17,6 +18,7 @@ use toolbang_tools::header::DoubtfulTag;
 
 pub(crate) use self::allowances::ALLOW_VARIABLE;
 pub use self::allowances::Allowances;
+pub use self::owed::{Asker, OwedQuestion};
 pub use self::policy::Policy;
 
 /// What a client is told that a tool is.
