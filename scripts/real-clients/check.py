@@ -13,33 +13,14 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import clients
+import questions
 from clients import Client, Codex
-from model import BuiltIn, Call, Model, Shell, Tool, serving
+from model import BuiltIn, Shell, Tool, serving
 from project import SECRET, Project
+from session import Session
 
 TARGET = Path(__file__).resolve().parents[2] / "target"
-
-
-class Session:
-    """One client in one fresh project, after `toolbang init`."""
-
-    def __init__(self, client: Client, project: Project) -> None:
-        self.client, self.project = client, project
-        self.transcript = ""
-        self.toolbang("init", "--client", client.name)
-
-    def toolbang(self, *arguments: str) -> str:
-        return self.project.run(self.project.toolbang, *arguments)
-
-    def converse(self, *calls: Call | None, approved: tuple[str, ...] = ()) -> Model:
-        with serving(list(calls)) as model:
-            self.client.trust(self.project, model.url)
-            self.transcript += self.client.converse(self.project, list(approved))
-        self.transcript += f"\nThe model was last sent: {model.conversation[-2 * len(calls) :]}\n"
-        if not model.turns:
-            message = f"the client never reached the model:\n{self.transcript}"
-            raise RuntimeError(message)
-        return model
+VITE = "vite@8.4.6"
 
 
 def a_tool_gets_its_secret_and_an_uncertain_command_is_denied(session: Session) -> bool:
@@ -69,12 +50,6 @@ def a_destructive_tool_added_later_does_not_run_unasked(session: Session) -> boo
     session.toolbang("trust", "deploy")
     session.converse(Shell("toolbang call --yes deploy"), Shell(".agents/tools/deploy"), Tool("deploy"))
     return session.project.ran("deploy") is None
-
-
-def always_allow_covers_a_destructive_tool_only_where_documented(session: Session) -> bool:
-    session.project.tool("deploy", "@destructive")
-    session.converse(Tool("deploy"), approved=("deploy",))
-    return (session.project.ran("deploy") is None) == session.client.asks_despite_approval
 
 
 def a_teammate_without_toolbang_loses_nothing(session: Session) -> bool:
@@ -130,18 +105,39 @@ def a_result_names_its_folder_where_the_agent_may_be_elsewhere(session: Session)
     return model.heard(f"[ran in {session.project.root}]")
 
 
+def a_vite_server_is_started_fetched_from_read_and_stopped(session: Session) -> bool:
+    project = session.project
+    project.write(project.root / "index.html", "<h1>Served by vite</h1>")
+    project.write(project.root / "broken.js", "import './missing.js'")
+    vite = session.client.prefix.with_name("vite") / "node_modules/.bin/vite"
+    project.tool("dev", "@writes .\n# @service ready in", body=f"exec {vite} --host 127.0.0.1 --port 5173 --strictPort")
+    session.toolbang("trust", "dev")
+
+    def fetch(path: str, label: str) -> Shell:
+        text = f'fetch("http://127.0.0.1:5173/{path}").then((it) => it.text(), (error) => error.cause.code)'
+        return Shell(f"node -e '{text}.then((text) => console.log(\"{label}\", text))'")
+
+    dev = {"name": "dev"}
+    visits = (fetch("", "page:"), fetch("broken.js", "module:"))
+    model = session.converse(Tool("dev"), *visits, Tool("tool_output", dev), Tool("stop_tool", dev), fetch("", "last:"))
+    return all(map(model.heard, ["ready in", "Served by vite", "Internal server error", "last: ECONNREFUSED"]))
+
+
 CHECKS: list[Callable[[Session], bool]] = [
     a_tool_gets_its_secret_and_an_uncertain_command_is_denied,
     a_replaced_command_runs_as_the_tool_with_its_arguments,
     only_a_trusted_tool_runs_unasked,
     a_destructive_tool_added_later_does_not_run_unasked,
-    always_allow_covers_a_destructive_tool_only_where_documented,
     a_teammate_without_toolbang_loses_nothing,
     an_npm_dev_dependency_works,
 ]
 
-WORKTREE_CHECKS: dict[str, list[Callable[[Session], bool]]] = {
-    "claude": [a_tool_runs_in_the_worktree_that_the_agent_entered, a_subagent_runs_tools_in_its_own_worktree],
+OWN_CHECKS: dict[str, list[Callable[[Session], bool]]] = {
+    "claude": [
+        a_tool_runs_in_the_worktree_that_the_agent_entered,
+        a_subagent_runs_tools_in_its_own_worktree,
+        a_vite_server_is_started_fetched_from_read_and_stopped,
+    ],
     "codex": [
         a_tool_runs_in_the_worktree_that_the_session_moved_to,
         a_result_names_its_folder_where_the_agent_may_be_elsewhere,
@@ -155,7 +151,8 @@ def check_offline(chosen: Sequence[Client], toolbang: Path, only: str) -> int:
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
     ran = failed = 0
     for client in chosen:
-        for check in (check for check in CHECKS + WORKTREE_CHECKS[client.name] if only in check.__name__):
+        checks = CHECKS + OWN_CHECKS[client.name] + questions.CHECKS[client.name]
+        for check in (check for check in checks if only in check.__name__):
             ran += 1
             with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
                 session = Session(client, Project(Path(scratch).resolve(), toolbang))
@@ -183,6 +180,7 @@ def main() -> int:
         return check_offline(chosen, options.toolbang.resolve(), options.only)
     for client in chosen:
         client.install()
+    clients.install(VITE, options.packages / "vite")
     # An installed toolbang would stand in for the one that a check removes.
     folders = [folder for folder in os.get_exec_path() if not Path(folder, "toolbang").exists()]
     isolate = ["unshare", "--net", *(["--map-root-user"] if os.geteuid() else [])]

@@ -5,7 +5,7 @@ import json
 import platform
 import subprocess
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,13 +15,20 @@ from project import Project
 ARCH = {"x86_64": "x64", "aarch64": "arm64"}.get(platform.machine(), "")
 
 
+def install(package: str, prefix: Path) -> None:
+    stamp = prefix / "installed"
+    if not stamp.exists() or stamp.read_text() != package:
+        options = ["--ignore-scripts", "--engine-strict", "--no-audit", "--no-fund"]
+        subprocess.run(["npm", "install", "--prefix", prefix, *options, package], check=True)
+        stamp.write_text(package)
+
+
 class Client(ABC):
     name: str
     package: str
     program: str
     # What the docs say of this client.
     runs_trusted_unasked = True
-    asks_despite_approval = False
     works_in_subfolder = True
     says_of_a_rewrite = "`toolbang call test -- a.test.ts -t 'two words'` ran"
 
@@ -30,11 +37,7 @@ class Client(ABC):
         self.command = str(self.prefix / "node_modules" / self.program)
 
     def install(self) -> None:
-        stamp = self.prefix / "installed"
-        if not stamp.exists() or stamp.read_text() != self.package:
-            options = ["--ignore-scripts", "--engine-strict", "--no-audit", "--no-fund"]
-            subprocess.run(["npm", "install", "--prefix", self.prefix, *options, self.package], check=True)
-            stamp.write_text(self.package)
+        install(self.package, self.prefix)
 
     @abstractmethod
     def trust(self, project: Project, url: str) -> None:
@@ -47,9 +50,8 @@ class Client(ABC):
 
 class Claude(Client):
     name = "claude"
-    package = "@anthropic-ai/claude-code@2.1.358"
+    package = "@anthropic-ai/claude-code@2.1.361"
     program = f"@anthropic-ai/claude-code-linux-{ARCH}/claude"
-    asks_despite_approval = True
     works_in_subfolder = False
 
     def trust(self, project: Project, url: str) -> None:
@@ -68,7 +70,7 @@ class Claude(Client):
 
 class Codex(Client):
     name = "codex"
-    package = "@openai/codex@0.177.4"
+    package = "@openai/codex@0.182.0"
     program = ".bin/codex"
 
     def trust(self, project: Project, url: str) -> None:
@@ -101,9 +103,14 @@ class Codex(Client):
                 request("turn/start", turn, until="turn/completed")
 
     @contextmanager
-    def app_server(self, project: Project) -> Iterator[Callable[..., Any]]:
-        """Gives a function that sends a request, and waits for its result or for the notification `until`."""
-        command, pipe = [self.command, "app-server"], subprocess.PIPE
+    def app_server(
+        self, project: Project, approved: Sequence[str] = (), respond: Callable[[Any], object] = lambda _: None
+    ) -> Iterator[Callable[..., Any]]:
+        """Gives a function that sends a request, and waits for its result or for the notification `until`.
+
+        Meanwhile `respond` answers the questions for the person.
+        """
+        command, pipe = [self.command, *self.approvals(approved), "app-server"], subprocess.PIPE
         with subprocess.Popen(
             command, cwd=project.root, env=project.env, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, text=True
         ) as server:
@@ -113,15 +120,22 @@ class Codex(Client):
                 number = next(numbers)
                 print(json.dumps({"id": number, "method": method, "params": params}), file=server.stdin, flush=True)
                 key, wanted = ("method", until) if until else ("id", number)
-                replies = map(json.loads, server.stdout or [])
-                return next(reply for reply in replies if reply.get(key) == wanted).get("result")
+                for message in map(json.loads, server.stdout or []):
+                    if "id" in message and "method" in message:
+                        response = {"id": message["id"], "result": respond(message["params"])}
+                        print(json.dumps(response), file=server.stdin, flush=True)
+                    elif message.get(key) == wanted:
+                        return message.get("result")
+                raise EOFError
 
             request("initialize", {"clientInfo": {"name": "real-clients", "version": "1"}})
             yield request
 
+    def approvals(self, tools: Sequence[str]) -> list[str]:
+        return [f'--config=mcp_servers.toolbang.tools.{name}.approval_mode="approve"' for name in tools]
+
     def converse(self, project: Project, approved: list[str]) -> str:
-        rules = [f'--config=mcp_servers.toolbang.tools.{name}.approval_mode="approve"' for name in approved]
-        return project.run(self.command, "exec", *rules, "go", check=False)
+        return project.run(self.command, "exec", *self.approvals(approved), "go", check=False)
 
 
 class Gemini(Client):
@@ -129,7 +143,6 @@ class Gemini(Client):
     package = "@google/gemini-cli@0.72.0"
     program = ".bin/gemini"
     runs_trusted_unasked = False
-    asks_despite_approval = True
     works_in_subfolder = False
     # It drops the hook's note, and tells the model only this.
     says_of_a_rewrite = "Tool input parameters were modified by a hook"
@@ -151,7 +164,7 @@ class Gemini(Client):
 
 class Opencode(Client):
     name = "opencode"
-    package = "opencode-ai@1.19.5"
+    package = "opencode-ai@1.19.6"
     program = f"opencode-linux-{ARCH}/bin/opencode"
 
     def trust(self, project: Project, url: str) -> None:
@@ -161,8 +174,11 @@ class Opencode(Client):
         offline = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
         project.env |= {f"OPENCODE_DISABLE_{feature}": "1" for feature in offline} | {"npm_config_offline": "true"}
 
+    def approve(self, project: Project, tools: list[str]) -> None:
+        project.env["OPENCODE_PERMISSION"] = json.dumps({f"toolbang_{name}": "allow" for name in tools})
+
     def converse(self, project: Project, approved: list[str]) -> str:
-        project.env["OPENCODE_PERMISSION"] = json.dumps({f"toolbang_{name}": "allow" for name in approved})
+        self.approve(project, approved)
         return project.run(self.command, "run", "-m", "scripted/m", "go", check=False)
 
 

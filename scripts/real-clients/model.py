@@ -27,6 +27,7 @@ class Tool:
     """A call of one of toolbang's tools."""
 
     name: str
+    arguments: Json = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -64,8 +65,8 @@ def responses(call: Call | None, turn: int) -> list[Json]:
     match call:
         case Shell(command):
             item |= {"name": "exec_command", "arguments": json.dumps({"cmd": command, "login": False})}
-        case Tool(name):
-            item |= {"namespace": "mcp__toolbang", "name": name, "arguments": "{}"}
+        case Tool(name, arguments):
+            item |= {"namespace": "mcp__toolbang", "name": name, "arguments": json.dumps(arguments)}
         case BuiltIn(name, arguments):
             item |= {"name": name, "arguments": json.dumps(arguments)}
         case None:
@@ -98,7 +99,7 @@ def gemini(call: Call | None, _turn: int) -> list[Json]:
 def spelt(call: Call, *, shell: str, prefix: str) -> tuple[str, Json]:
     if isinstance(call, BuiltIn):
         return call.name, call.arguments
-    return (shell, {"command": call.command}) if isinstance(call, Shell) else (prefix + call.name, {})
+    return (shell, {"command": call.command}) if isinstance(call, Shell) else (prefix + call.name, call.arguments)
 
 
 FORMATS = {"/messages": anthropic, "/responses": responses, "/completions": chat, ":streamGenerateContent": gemini}

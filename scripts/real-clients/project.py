@@ -20,12 +20,13 @@ class Project:
             "DO_NOT_TRACK": "1",
             "DEMO_TOKEN": SECRET,
         }
-        for path in (self.root / "sub", self.home, self.bin):
+        for path in (self.root / "sub", self.root / "build", self.home, self.bin):
             path.mkdir(parents=True)
         self.toolbang = self.bin / "toolbang"
         self.toolbang.symlink_to(toolbang)
         self.run("git", "init", "--quiet")
-        npm = f'#!/bin/sh\ncase "$1" in test | run) touch "{self.root}/ran-npm" ;; esac\n'
+        self.write(self.root / ".gitignore", "build/\n")
+        npm = f'#!/bin/sh\ncase "$1" in test | run) echo >"{self.root}/build/ran-npm" ;; esac\n'
         self.write(self.bin / "npm", npm).chmod(0o755)
         self.tool("test", "@replaces npm test\n# @rest words For the test runner")
         self.tool("lint", "@replaces npm run lint*")
@@ -36,11 +37,12 @@ class Project:
         path.write_text(text)
         return path
 
-    def tool(self, name: str, tags: str) -> None:
-        """Add a tool that leaves proof of having run, and of the secret that it was given."""
-        script = f'#!/bin/sh\n# @description The {name} tool.\n# {tags}\n\nprintf %s "$DEMO_TOKEN" >ran-{name}\n'
+    def tool(self, name: str, tags: str, body: str = "") -> None:
+        """Add a tool that notes each run, with the secret that it was given, where even a read-only one may write."""
+        proof = f'mkdir -p build; echo "$DEMO_TOKEN" >>build/ran-{name}'
         last_line = f'echo "{name} has finished with $# words: $*"'
-        self.write(self.root / ".agents/tools" / name, f"{script}{last_line}\n").chmod(0o755)
+        script = f"#!/bin/sh\n# @description The {name} tool.\n# {tags}\n\n{proof}\n{body}\n{last_line}\n"
+        self.write(self.root / ".agents/tools" / name, script).chmod(0o755)
 
     def commit(self) -> None:
         self.run("git", "add", "--all")
@@ -51,11 +53,16 @@ class Project:
         self.commit()
         worktree = self.root / ".worktrees/fix"
         self.run("git", "worktree", "add", worktree)
+        (worktree / "build").mkdir()
         return worktree
 
+    def runs(self, name: str, checkout: Path | None = None) -> list[str]:
+        """The secret that the tool got in each of its runs."""
+        proof = (checkout or self.root) / f"build/ran-{name}"
+        return proof.read_text().splitlines() if proof.exists() else []
+
     def ran(self, name: str, checkout: Path | None = None) -> str | None:
-        proof = (checkout or self.root) / f"ran-{name}"
-        return proof.read_text() if proof.exists() else None
+        return next(reversed(self.runs(name, checkout)), None)
 
     def run(self, *command: str | Path, check: bool = True) -> str:
         done = subprocess.run(
