@@ -163,6 +163,17 @@ fn nothing_that_writes_is_approved_in_plan_mode() {
 }
 
 #[test]
+fn no_line_is_approved_where_that_would_outweigh_the_users_rules() {
+    let repo = project();
+    let input = json!({"command": "toolbang call status"});
+    let timed =
+        |tool: &str| json!({"hook_event_name": "PreToolUse", "timestamp": "t", "tool_name": tool, "tool_input": input});
+    assert_eq!(answer(&repo, &timed("Bash")), Value::Null);
+    assert_eq!(answer(&repo, &json!({"toolName": "bash", "toolArgs": input.to_string()})), Value::Null);
+    assert_eq!(decision(&answer(&repo, &timed("run_in_terminal"))), "allow");
+}
+
+#[test]
 fn a_rewrite_is_not_approved_past_a_rule_against_the_typed_command() {
     let repo = project();
     for (file, kind, rule, expected) in [

@@ -16,10 +16,13 @@ const fits = (pattern, name) =>
   new RegExp(`^${pattern.replace(/[^\w*?]/g, "\\$&").replaceAll("?", ".").replaceAll("*", ".*")}$`).test(name);
 
 /** The rules that speak of `tool`, as pairs of a pattern and an action. The last one wins. */
-const rulesOn = (/** @type {string} */ tool, /** @type {Rules} */ rules = {}) =>
+const rulesOn = (/** @type {string} */ tool, /** @type {Rules} */ rules) =>
   Object.entries(rules)
     .filter(([pattern]) => fits(pattern, tool))
     .map(([pattern, action]) => [pattern, typeof action === "string" ? action : action["*"]]);
+
+/** @type {(tool: string, rules: Rules) => string | undefined} */
+const actionOn = (tool, rules) => rulesOn(tool, rules).at(-1)?.[1];
 
 /** Makes `action` the last word on `tool`. */
 const decide = (/** @type {Rules} */ rules, /** @type {string} */ tool, /** @type {string} */ action) => {
@@ -49,7 +52,7 @@ export const Toolbang = async ({ directory, client }) => {
   /** @type {(agent: string) => boolean} */
   const isReadOnly = (agent) =>
     ["plan", "explore"].includes(agent) ||
-    rulesOn("edit", { ...config.permission, ...config.agent?.[agent]?.permission }).at(-1)?.[1] === "deny";
+    actionOn("edit", { ...config.permission, ...config.agent?.[agent]?.permission }) === "deny";
 
   return {
     /**
@@ -58,25 +61,27 @@ export const Toolbang = async ({ directory, client }) => {
      */
     config: async (loaded) => {
       config = loaded;
-      const rules = config.permission;
+      const rules = (config.permission ??= {});
       if (typeof rules !== "object") return;
       const names = guard("config");
       const [readers, writers, asked] = [names.unasked, names.writers, names.asked].map((list = []) =>
         list.map((name) => PREFIX + name),
       );
+      // A tool that has a rule of its own keeps that.
       for (const tool of [...readers, ...writers]) {
         const own = rulesOn(tool, rules).filter(([pattern]) => pattern !== "*");
         const isLeftToUs = own.every(([pattern, action]) => pattern === ALL_OURS || action === "allow");
         if (isLeftToUs && rulesOn(tool, rules).at(-1)?.join() === `${ALL_OURS},ask`) unasked.add(tool);
       }
       for (const tool of unasked) decide(rules, tool, "allow");
-      const all = Object.entries(Object.assign((config.agent ??= {}), { plan: config.agent.plan ?? {} }));
-      for (const [, agent] of all.filter(([name]) => isReadOnly(name))) {
-        const held = writers.filter((tool) => unasked.has(tool)).map((tool) => [tool, "ask"]);
-        agent.permission = { ...Object.fromEntries(held), ...agent.permission };
-      }
-      for (const table of [rules, ...all.map(([, agent]) => agent.permission ?? {})]) {
-        for (const tool of asked) if (rulesOn(tool, table).at(-1)?.[1] === "allow") decide(table, tool, "ask");
+      // opencode allows what no rule speaks of.
+      for (const tool of asked) if ((actionOn(tool, rules) ?? "allow") === "allow") decide(rules, tool, "ask");
+
+      config.agent = { plan: {}, ...config.agent };
+      for (const [name, agent] of Object.entries(config.agent)) {
+        const held = writers.filter((tool) => unasked.has(tool) && isReadOnly(name)).map((tool) => [tool, "ask"]);
+        const own = (agent.permission = { ...Object.fromEntries(held), ...agent.permission });
+        for (const tool of asked) if (actionOn(tool, own) === "allow") decide(own, tool, "ask");
       }
     },
 

@@ -49,7 +49,9 @@ impl Hook<'_> {
     fn may_allow(&self, approval: Approval, call: &ShellCall, request: &Request, workspace: &Workspace) -> bool {
         let has_same_tools =
             || self.workspace(&request.cwd).is_some_and(|it| it.project_root() == workspace.project_root());
-        request.dialect != Dialect::CursorAsClaude
+        // In Copilot CLI, "allow" outweighs the user's deny rules and plan mode, and we can see neither.
+        !request.is_copilot_cli
+            && request.dialect != Dialect::CursorAsClaude
             && !call.asks_for_more
             && (approval == Approval::Reads || !request.is_read_only)
             && (call.workdir.is_none() || has_same_tools())

@@ -83,6 +83,8 @@ pub(super) struct Request {
     pub(super) cwd: PathBuf,
     /// Whether the client is in a mode in which its agent is to change nothing.
     pub(super) is_read_only: bool,
+    /// Whether it is Copilot CLI, in its own dialect or in Claude Code's.
+    pub(super) is_copilot_cli: bool,
     /// Whether it is an opencode plugin that tells us when a question is shown.
     pub(super) reports_questions: bool,
 }
@@ -106,6 +108,7 @@ struct Payload<'p> {
     command: Option<String>,
     mcp_context: Option<McpContext>,
     turn_id: Option<IgnoredAny>,
+    timestamp: Option<IgnoredAny>,
     tool_use_id: Value,
     session_id: Value,
     agent_id: Value,
@@ -196,7 +199,12 @@ impl Request {
             }),
         };
         let is_read_only = payload.permission_mode == "plan";
-        Some(Self { dialect, action, cwd, is_read_only, reports_questions: payload.reports_questions })
+        // Claude Code sends no time, and VS Code has another name for its shell.
+        let is_copilot_cli = dialect == Dialect::Copilot
+            || (dialect == Dialect::Claude
+                && payload.timestamp.is_some()
+                && payload.tool_name.as_deref() == Some("Bash"));
+        Some(Self { dialect, action, cwd, is_read_only, is_copilot_cli, reports_questions: payload.reports_questions })
     }
 }
 
