@@ -8,7 +8,7 @@ use rmcp::model::{CallToolResult, ContentBlock, ResourceContents};
 use toolbang_tools::Reply;
 use toolbang_tools::output::Image;
 
-use crate::masking::mask_result;
+use crate::masking::{WITHHELD, mask_result};
 use crate::{Found, Toolbox};
 
 /// The outcome of a call.
@@ -44,8 +44,11 @@ impl Answer {
     /// For a model that we talk to ourselves, with secrets masked. Another server's text is cleaned and cut too.
     pub fn into_reply(self, toolbox: &Toolbox) -> Reply {
         let is_shaped = !matches!(self, Self::Server(_));
-        let reply = self.into_raw_reply();
-        let text = if is_shaped { toolbox.secrets().mask(&reply.text) } else { toolbox.shape("server", &reply.text) };
+        let (mut reply, secrets) = (self.into_raw_reply(), toolbox.secrets());
+        if reply.images.extract_if(.., |image| secrets.name_in(&image.data).is_some()).count() > 0 {
+            reply.text.extend(["\n", WITHHELD]);
+        }
+        let text = if is_shaped { secrets.mask(&reply.text) } else { toolbox.shape("server", &reply.text) };
         Reply { text, ..reply }
     }
 

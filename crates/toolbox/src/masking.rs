@@ -11,6 +11,9 @@ use crate::Definition;
 /// What a call is matched by, or a schema is made of. A weak secret such as `password` may be a parameter's name too.
 const STRUCTURAL_KEYS: [&str; 5] = ["$ref", "$schema", "format", "required", "type"];
 
+/// Stands for an image or another part that a mask would break.
+pub(crate) const WITHHELD: &str = "[a part that holds a secret, not shown]";
+
 /// Masks a tool's result. Media that hold a secret are left out, as a mask would break them.
 pub(crate) fn mask_result(result: &mut CallToolResult, secrets: &Secrets) {
     if secrets.is_empty() {
@@ -31,7 +34,7 @@ pub(crate) fn mask_result(result: &mut CallToolResult, secrets: &Secrets) {
             _ => "",
         };
         let masked = secrets.name_in(media.as_bytes()).is_none().then(|| secrets.masked(block.clone())).flatten();
-        *block = masked.unwrap_or_else(|| ContentBlock::text("[a part that holds a secret, not shown]"));
+        *block = masked.unwrap_or_else(|| ContentBlock::text(WITHHELD));
     }
     let meta = result.meta.iter_mut().flat_map(|meta| meta.0.values_mut());
     for value in result.structured_content.iter_mut().chain(meta) {

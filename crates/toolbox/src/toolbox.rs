@@ -151,6 +151,7 @@ impl Toolbox {
 
     /// The catalog for a person: every trusted server is started, and awaited for `patience`.
     pub async fn connect_all(&self, patience: Duration) -> Arc<Catalog> {
+        self.declare_all_secrets();
         let starts: Vec<_> = self.configuration().servers.iter().map(Server::start).collect();
         let _ = tokio::time::timeout(patience, join_all(starts)).await;
         self.catalog()

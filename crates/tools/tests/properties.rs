@@ -12,7 +12,7 @@ use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 use toolbang_tools::output::{Capture, MAX_BYTES, MAX_LINES};
 use toolbang_tools::process::{Ending, Stream};
-use toolbang_tools::{Reply, Secrets, header};
+use toolbang_tools::{Dotenv, Reply, Secrets, Workspace, header};
 
 fn seeded(cases: u32) -> ProptestConfig {
     ProptestConfig { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() }
@@ -25,6 +25,9 @@ fn header_soup() -> impl Strategy<Value = String> {
     let pieces: Vec<&str> = pieces.split('|').chain(["|"]).collect();
     vec(select(pieces), 0..40).prop_map(|pieces| pieces.concat())
 }
+
+const DOTENV_PIECES: [&str; 18] =
+    ["\nA=", "\nexport B=", "\n", "\r", " ", "\"", "'", "`", "\\", "#", "$", "${", "$(", "}", ":-", ":?", "A", "é"];
 
 const SECRETS: [&str; 3] = ["abababab", "ababababXY", "XYZ-secret"];
 
@@ -116,6 +119,15 @@ proptest! {
 
 proptest! {
     #![proptest_config(seeded(100))]
+
+    #[test]
+    fn no_bad_line_of_a_dotenv_file_costs_an_earlier_variable(pieces in vec(select(DOTENV_PIECES.to_vec()), 0..30)) {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join(".env"), format!("FIRST='one'\n{}", pieces.concat())).unwrap();
+        let workspace = Workspace::discover(folder.path(), [("HOME", folder.path())].into_iter().collect()).unwrap();
+        let dotenv = Dotenv::read(&workspace, folder.path(), |_| None);
+        prop_assert_eq!(dotenv.get("FIRST").ok(), Some(Some("one")));
+    }
 
     #[test]
     fn masking_covers_exactly_the_bytes_of_secrets(values in vec("[ab]{8,12}", 1..30), text in "[ab]{0,60}") {

@@ -91,3 +91,15 @@ fn dotenv_files_anywhere_are_asked_about_and_masked() {
         assert_eq!(told(&mut repo, &["--allow", "all"], steps), ["export API_TOKEN=[masked:API_TOKEN]\n"]);
     }
 }
+
+#[test]
+fn another_servers_image_that_holds_a_secret_is_left_out() {
+    let mut repo = repo!();
+    let fixture = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/servers/fixture.py");
+    repo.set("API_TOKEN", TOKEN)
+        .user_settings(&format!("[servers.fx]\ncommand = 'python3'\nargs = ['{fixture}', 'plain']"));
+    let endpoint = script(&mut repo, [call("fx__echo", json!({"image": TOKEN}))]);
+    go(&repo, &[]).success();
+    assert_has(&endpoint.told()[0], &["holds a secret"]);
+    assert!(!endpoint.last().body.to_string().contains("image/png"));
+}

@@ -1,5 +1,6 @@
 """A small MCP server on stdio. It notes its starts and cancellations in the working directory."""
 
+import base64
 import json
 import os
 import signal
@@ -41,6 +42,9 @@ def call(name, arguments, token):
         tools.append({"name": "added", "inputSchema": ANYTHING})
         send(method="notifications/tools/list_changed")
     text = {"echo": arguments.get("text", "") * arguments.get("times", 1), "env": KEY}.get(name, name)
+    if "image" in arguments:
+        data = base64.b64encode(arguments["image"].encode()).decode()
+        return {"content": [{"type": "image", "mimeType": "image/png", "data": data}]}
     if "exact" in arguments:
         note = {"type": "text", "text": json.dumps(arguments["exact"]), "annotations": {"priority": 0.5}}
         return {"content": [note], "structuredContent": arguments}

@@ -27,7 +27,7 @@ fn an_error_shows_only_the_host_of_an_address() {
 }
 
 #[test]
-fn a_description_is_masked_before_it_is_shown_or_stored() {
+fn descriptions_and_results_are_masked_before_they_are_shown_or_stored() {
     let repo = repo!();
     repo.user_settings(&declaration("plain", &format!("env = {{ KEY = 'postgres://app:{TOKEN}@db/x' }}")));
     let mut client = repo.serve();
@@ -35,6 +35,7 @@ fn a_description_is_masked_before_it_is_shown_or_stored() {
     assert_eq!(tool["description"], "Shows [masked:KEY]");
     let result = client.request("tools/call", json!({"name": "fx__echo", "arguments": {"exact": {TOKEN: [TOKEN]}}}));
     assert_eq!(result["result"]["structuredContent"]["exact"], json!({"[masked:KEY]": ["[masked:KEY]"]}));
+    assert_has(&client.call("fx__echo", json!({"image": format!("PNG{TOKEN}")})).success(), &["holds a secret"]);
     assert_eq!(repo.shell(&format!("grep -rl {TOKEN} ~/.cache ~/.local")).stdout, "");
 }
 

@@ -7,7 +7,8 @@ const TOKEN: &str = "tok_0123456789abcdef";
 
 #[test]
 fn ordinary_values_under_secret_sounding_names_are_left_alone() {
-    let ordinary: [(&[(&str, &str)], &str); 9] = [
+    let ordinary: [(&[(&str, &str)], &str); 10] = [
+        (&[("DECLARED", "postgres://app:postgres@db/x")], "postgres"),
         (&[("TOKEN_BUDGET", "10000000")], "10000000"),
         (&[("TOKEN_PRICE", "0.00000125")], "0.00000125"),
         (&[("SECRET_NAME", "billing-service")], "billing-service"),

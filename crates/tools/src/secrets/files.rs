@@ -19,20 +19,21 @@ const SEARCH_INTERVAL: Duration = Duration::from_secs(5);
 const FOREIGN_FOLDERS: [&str; 6] = ["build", "dist", "node_modules", "target", "vendor", "venv"];
 
 /// The folders that are watched, and their `.env` files.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub(super) struct DotenvFiles {
     folders: BTreeMap<PathBuf, Folder>,
     searched_at: BTreeMap<PathBuf, Instant>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Default)]
 struct Folder {
     listed: Seen,
-    files: BTreeMap<PathBuf, Seen>,
+    /// Each with the text that it had.
+    files: BTreeMap<PathBuf, (Seen, String)>,
 }
 
 /// The stamp that something had when it was last read, if that was sure to change with it.
-#[derive(Debug, Default)]
+#[derive(Default)]
 struct Seen(Option<Stamp>);
 
 impl Seen {
@@ -72,7 +73,7 @@ impl DotenvFiles {
         self.searched_at.insert(root.to_owned(), Instant::now());
     }
 
-    /// The text of each file that may have changed since the last time. Of a huge one, it is the start.
+    /// The text of each file that has changed since the last time. Of a huge one, it is the start.
     pub(super) fn read_changed(&mut self) -> Vec<String> {
         let mut texts = Vec::new();
         self.folders.retain(|path, folder| {
@@ -80,11 +81,12 @@ impl DotenvFiles {
             if folder.listed.is_outdated(stamp) {
                 folder.list(path);
             }
-            for (path, seen) in &mut folder.files {
+            for (path, (seen, known)) in &mut folder.files {
                 let Some(metadata) = fs::metadata(path).ok().filter(fs::Metadata::is_file) else { continue };
                 if seen.is_outdated(Stamp::from(&metadata)) {
-                    match text::read_start(path, text::MAX_FILE_BYTES) {
-                        Ok(bytes) => texts.push(text::decode(&bytes).into_owned()),
+                    match text::read_start(path, text::MAX_FILE_BYTES).map(|bytes| text::decode(&bytes).into_owned()) {
+                        Ok(text) if text == *known => {}
+                        Ok(text) => known.clone_from(texts.push_mut(text)),
                         Err(_) => *seen = Seen::default(),
                     }
                 }
@@ -100,8 +102,8 @@ impl Folder {
         let Ok(entries) = fs::read_dir(path) else { return self.listed = Seen::default() };
         let mut earlier = std::mem::take(&mut self.files);
         for path in entries.flatten().filter(|entry| is_dotenv(&entry.file_name())).map(|entry| entry.path()) {
-            let seen = earlier.remove(&path).unwrap_or_default();
-            self.files.insert(path, seen);
+            let known = earlier.remove(&path).unwrap_or_default();
+            self.files.insert(path, known);
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::Environment;
 use crate::variables::{is_name, may_be_secret, sounds_secret};
 
 /// Passwords that every tutorial uses, and words that switch a feature.
-const STOCK_VALUES: &str = "changeit changeme clickhouse database development disabled elasticsearch keycloak localhost \
+const STOCK_VALUES: &str = "changeit changeme changethis clickhouse database development disabled elasticsearch keycloak localhost \
     localstack minioadmin mysecretpassword optional password postgres postgresql production rabbitmq required undefined";
 
 /// A variable whose name ends like this says something about a secret, and does not hold it.
@@ -45,10 +45,9 @@ impl<'a> Guesser<'a> {
 
     /// Whether `value` is likely to turn up in output for reasons of its own, though it is used as a password.
     pub(super) fn is_ordinary(&self, value: &str) -> bool {
-        let is_stock = STOCK_VALUES.split(' ').any(|stock| stock.eq_ignore_ascii_case(value));
         // A token can stand where a user's name does, and is no less secret for that.
         let names_an_account = || !is_random(value) && self.accounts.get_or_init(|| self.accounts()).contains(value);
-        is_stock || is_number(value) || is_placeholder(value) || names_an_account()
+        is_stock(value) || is_number(value) || is_placeholder(value) || names_an_account()
     }
 
     /// Development set-ups use one word for the user, the database and the password.
@@ -67,6 +66,10 @@ impl<'a> Guesser<'a> {
         }
         accounts
     }
+}
+
+pub(super) fn is_stock(value: &str) -> bool {
+    STOCK_VALUES.split(' ').any(|stock| stock.eq_ignore_ascii_case(value))
 }
 
 fn describes_a_secret(name: &str, value: &str) -> bool {

@@ -105,11 +105,11 @@ impl KnownSecrets {
 
     /// Whether any variable is set that would be masked only if some tool declared it.
     pub fn could_grow(&self) -> bool {
-        let state = &mut *self.state();
-        self.read_files(state);
-        let mut environment = self.workspace.environment.iter();
-        !state.variables.is_empty()
-            || environment.any(|(name, value)| value.len() >= SHORTEST && !is_ambient(&name.to_string_lossy()))
+        let (secrets, state) = (self.current(), self.state());
+        let others = state.variables.iter().map(|(name, value)| (name.as_ref(), value.as_ref()));
+        self.workspace.environment.iter().chain(others).any(|(name, value)| {
+            value.len() >= SHORTEST && !is_ambient(&name.to_string_lossy()) && !secrets.is_one(value.as_encoded_bytes())
+        })
     }
 
     fn read_files(&self, state: &mut State) {

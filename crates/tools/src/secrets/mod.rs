@@ -17,7 +17,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 pub(crate) use self::files::mentions_dotenv;
-use self::guess::{Guesser, passwords_in};
+use self::guess::{Guesser, is_stock, passwords_in};
 pub use self::known::KnownSecrets;
 use self::search::{Form, Search};
 use crate::Environment;
@@ -76,7 +76,9 @@ impl Secrets {
             if is_declared || guesser.is_secret(&name, &text) {
                 add(&name, value.as_encoded_bytes());
             }
-            for password in passwords_in(&text).filter(|password| is_declared || !guesser.is_ordinary(password)) {
+            // Declaring an address must not hide every `postgres` in the output because that is its password.
+            let is_ordinary = |password| if is_declared { is_stock(password) } else { guesser.is_ordinary(password) };
+            for password in passwords_in(&text).filter(|password| !is_ordinary(*password)) {
                 add(&name, password.as_bytes());
                 add(&name, &percent_encoding::percent_decode_str(password).collect::<Vec<u8>>());
             }
@@ -136,6 +138,11 @@ impl Secrets {
     /// Whether a mask with this `name` stands for one of these secrets.
     pub fn has_name(&self, name: &str) -> bool {
         self.search.forms().iter().any(|form| *form.name == *name)
+    }
+
+    /// Whether the whole of `value` is a secret.
+    fn is_one(&self, value: &[u8]) -> bool {
+        self.search.matches(value).next().is_some_and(|(_, form)| form.bytes == value)
     }
 
     /// Whether there is nothing to mask.
