@@ -78,8 +78,13 @@ fn a_build_folder_is_one_that_git_ignores_whole() {
 #[ignore = "needs a sandbox"]
 fn writes_opens_its_paths_and_no_others() {
     let repo = project();
-    let allowed = ["echo a > src/a.txt", "echo a > 'my notes/new'", "echo a > reports/all.json", "touch dist/b"];
-    let tags = ["@writes ./src, 'my notes/'", "@writes reports/all.json # for the dashboard"];
+    let allowed = [
+        "echo a > src/a.txt",
+        "echo a > 'my notes/new'",
+        "echo a > reports/all.json",
+        "touch dist/b .github/workflows/a",
+    ];
+    let tags = ["@writes ./src, 'my notes/' .github/workflows", "@writes reports/all.json # for the dashboard"];
     assert_allows(&repo, &tags, &allowed, &["echo a > docs/a.txt", "touch new", "touch reports/other"]);
 }
 

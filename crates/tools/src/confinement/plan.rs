@@ -42,7 +42,9 @@ impl Plan {
             (b's', self.scratch.as_slice()),
             (b'h', self.host_network.as_slice()),
         ] {
-            paths.iter().for_each(|path| add(field, path.as_os_str()));
+            for path in paths {
+                add(field, path.as_os_str());
+            }
         }
         if self.has_network {
             add(b'n', OsStr::new(""));

@@ -41,7 +41,8 @@ pub fn declared_path(written: &str, root: &Path, top: &Path) -> Result<PathBuf, 
         }
     }
     let is_control = |path: &Path| {
-        path.parent().zip(path.file_name()).is_some_and(|(it, name)| names::is_control(it, name, path.is_dir()))
+        let is_folder = path.is_dir() || path.ends_with(".github");
+        path.parent().zip(path.file_name()).is_some_and(|(folder, name)| names::is_control(folder, name, is_folder))
     };
     if !path.starts_with(top) {
         Err(Closed::Outside)
