@@ -65,6 +65,7 @@ fn one_that_appears_is_moved_aside_and_fails_the_call() {
         ("packages/web/.env", "chmod a-w packages/web"),
         ("docs/.env", "chmod a-r docs"),
         (".github/hooks/a.json", ""),
+        ("docs/.git", ""),
         ("node_modules/.bin/toolbang", ""),
         ("src/build/.env", "echo build >> .gitignore"),
     ] {
@@ -105,6 +106,8 @@ fn output_and_the_users_own_edits_are_left_alone() {
     let repo = project();
     repo.write(".env", "A=b\n");
     repo.write("dist/.env", "");
+    repo.shell("git switch -qc other; touch src/.env.example; git add src; git commit -qm more; git switch -q main")
+        .success();
     let body = "rm -rf dist; mkdir dist tmp; cp .env dist/; git init -q tmp/fixture; mkdir docs/.env; touch started
         until [ -e go ]; do sleep 0.01; done";
     repo.tool("t", &["@writes ."], body);
@@ -113,9 +116,11 @@ fn output_and_the_users_own_edits_are_left_alone() {
     eventually("it has started", || repo.has("started").then_some(()));
     // This is how editors save.
     fs::rename(repo.write("saved", "A=c\n"), repo.root.join(".env")).unwrap();
+    repo.shell("git switch -q other && git worktree add -q trees/new").success();
     repo.write("go", "");
     toolbang_testkit::ToolResult::from_response(&client.response(id)).success();
     assert_eq!([repo.read(".env"), repo.read("dist/.env")], ["A=c\n", "A=b\n"]);
+    assert!(repo.has("src/.env.example") && repo.has("trees/new/.git") && repo.has("trees/new/src/.env.example"));
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod placeholder;
 mod survey;
 
 use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, thread};
@@ -16,7 +17,7 @@ use self::ignored::{Rules, Tracked};
 use self::placeholder::{NEEDED, Placeholder};
 use self::survey::{Survey, Walk};
 use super::plan::Plan;
-use crate::{Environment, Stamp, Workspace};
+use crate::{Environment, Stamp, Workspace, git};
 
 /// Why a path of `@writes` opens nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -115,7 +116,7 @@ impl Repository {
         let known: HashSet<_> = before.controls.iter().map(Control::identity).collect();
         let places = [self.workspace.state_dir(), std::env::temp_dir()];
         let name = |control: &Control| control.path.strip_prefix(&self.top).unwrap_or(&control.path).to_owned();
-        let appeared = now.iter().filter(|control| !known.contains(&control.identity()));
+        let appeared = now.iter().filter(|control| !known.contains(&control.identity()) && !self.is_from_git(control));
         let mut report: Vec<_> = (appeared.filter(|control| control.path.symlink_metadata().is_ok()))
             .map(|control| match control.move_aside(&places) {
                 Ok(place) => format!("{} appeared, and was moved to {}.", name(control).display(), place.display()),
@@ -128,6 +129,21 @@ impl Repository {
         report.extend(restored.map(|control| format!("The link {} was put back.", name(control).display())));
         self.placeholders.clear();
         report
+    }
+
+    /// Whether a control file is the user's doing: a worktree that they added, or a file that they checked out. Git's
+    /// records are read-only to the tool, so it cannot fake either.
+    fn is_from_git(&self, Control { path, .. }: &Control) -> bool {
+        let Some(worktree) = path.parent().and_then(|folder| self.workspace.worktree_around(folder)) else {
+            return false;
+        };
+        let environment = self.workspace.environment_outside(&self.top);
+        let lists_it = |command: &[&str]| {
+            let words = ["--literal-pathspecs"].iter().chain(command).map(OsStr::new).chain([path.as_os_str()]);
+            git::ask(&environment, &worktree, words).map(|listing| !listing.is_empty()).ok()
+        };
+        let status = ["status", "--porcelain", "--ignored", "--untracked-files=all", "--ignore-submodules"];
+        *path == worktree.join(".git") || (lists_it(&["ls-files"]) == Some(true) && lists_it(&status) == Some(false))
     }
 
     /// A path that cannot be opened stays read-only. `check` reports it, and so does the tool when it tries to write.
