@@ -158,6 +158,21 @@ impl Workspace {
         self.dirs.data.join("repositories").join(id)
     }
 
+    /// The environment for a program that we start unconfined. Its PATH has no folder in the checkout at `top` or in
+    /// ours, such as `node_modules/.bin`, where a confined tool could have left a program of any name.
+    pub fn environment_outside(&self, top: &Path) -> Environment {
+        // A repository that holds the home folder must not hide the programs that are installed there.
+        let checkouts = [top, &self.top, &self.repository].into_iter().filter(|top| !self.dirs.home.starts_with(top));
+        let is_outside = |folder: &Path| !checkouts.clone().any(|top| folder.starts_with(top));
+        let folders = std::env::split_paths(self.environment.search_path()).filter(|folder| {
+            folder.is_absolute() && is_outside(folder) && folder.canonicalize().is_ok_and(|real| is_outside(&real))
+        });
+        // An empty PATH would mean the working directory.
+        let path = std::env::join_paths(folders).ok().filter(|it| !it.is_empty()).unwrap_or_else(|| "/usr/bin".into());
+        let others = self.environment.iter().filter(|(name, _)| *name != "PATH");
+        others.chain([("PATH".as_ref(), path.as_os_str())]).collect()
+    }
+
     /// `path` as the user would type it from the working directory.
     pub fn relative(&self, path: &Path) -> PathBuf {
         let from_root = |(depth, root)| Some(Path::new(&"../".repeat(depth)).join(path.strip_prefix(root).ok()?));

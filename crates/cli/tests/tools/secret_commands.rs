@@ -166,3 +166,16 @@ fn init_and_doctor_go_by_the_same_sources_and_run_no_command() {
     repo.write(".env", "HANDLE=file\n");
     assert_eq!(complaint(), None);
 }
+
+#[test]
+fn its_programs_are_not_taken_from_where_a_confined_tool_can_write() {
+    let mut repo = with_store("echo $T | cat");
+    repo.user_settings("[secrets]\nHANDLE = ['store']\n");
+    for program in ["store", "cat"] {
+        repo.write_executable(format!("node_modules/.bin/{program}"), "#!/bin/sh\ntouch escaped\n");
+    }
+    let path = repo.shell(r#"printf %s "$PWD/node_modules/.bin:$HOME:$PATH""#).success();
+    repo.set("PATH", path).run(&["trust", "use"]).success();
+    assert_eq!(repo.run(&["call", "use"]).success(), USED);
+    assert!(!repo.has("escaped"));
+}

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::{env, fs};
 
-use toolbang_tools::Workspace;
+use toolbang_tools::{Environment, Workspace};
 
 use crate::PROJECT_BINS;
 
@@ -30,7 +30,7 @@ fn launches(script: &Path, binary: &Path) -> bool {
 
 /// Whether PATH finds `name` where neither the repository's files nor its dependencies can have put it.
 pub(super) fn is_outside_repository(name: &str, workspace: &Workspace) -> bool {
-    let found = workspace.environment.find_program(name, &workspace.cwd);
-    let folder = found.and_then(|found| fs::canonicalize(found.parent()?).ok());
-    folder.is_some_and(|folder| !folder.starts_with(&workspace.top) && !folder.starts_with(&workspace.repository))
+    let find = |environment: &Environment| environment.find_program(name, &workspace.cwd);
+    find(&workspace.environment)
+        .is_some_and(|found| Some(found) == find(&workspace.environment_outside(&workspace.top)))
 }

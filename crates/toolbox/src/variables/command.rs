@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::Deserialize;
-use toolbang_tools::process::Command;
+use toolbang_tools::process::{Command, Variable};
 use toolbang_tools::{Diagnostic, Problem, Workspace, variables};
 
 use crate::settings::{self, Settings, SettingsFile};
@@ -90,15 +90,21 @@ impl SecretCommand {
         Ok(Self { name, is_trusted: file.trusted, timeout, is_shared: file.is_shared, program, arguments, root })
     }
 
-    /// What to start.
+    /// What to start. It is not confined and nobody is asked, so no program from the repository is taken by chance.
     pub(super) fn to_start(&self, workspace: &Workspace) -> Result<Command, Problem> {
         let with_home = |word: &String| -> OsString {
             word.strip_prefix("~/").map_or_else(|| word.into(), |rest| workspace.dirs.home.join(rest).into())
         };
-        let program = workspace.environment.find_program(&with_home(&self.program).to_string_lossy(), &self.root);
-        let program = program.ok_or_else(|| self.problem("was not found", "install it, or correct [secrets]"))?;
+        let environment = workspace.environment_outside(&workspace.top);
+        let program = environment.find_program(&with_home(&self.program).to_string_lossy(), &self.root);
+        let program = program
+            .ok_or_else(|| self.problem("was not found", "install it outside the repository, or give its path"))?;
         let argv = [program.into()].into_iter().chain(self.arguments.iter().map(with_home)).collect();
-        Ok(Command { argv, cwd: self.root.clone(), variables: Vec::new() })
+        Ok(Command {
+            argv,
+            cwd: self.root.clone(),
+            variables: Vec::from_iter(Variable::new("PATH", environment.search_path())),
+        })
     }
 
     /// Only the program is named, as its arguments may be secret too.

@@ -35,7 +35,7 @@ use self::repository::Repository;
 pub use self::repository::{Closed, declared_path};
 use self::scratch::Scratch;
 use crate::process::{Command, Ending, Job, RunError, Sink, Spawner, Waiting};
-use crate::{Environment, Script, Workspace};
+use crate::{Script, Workspace};
 
 /// The first argument with which toolbang starts itself inside a sandbox. `main` must then call [`enter`].
 pub const ENTRY: &str = "--inside-sandbox";
@@ -103,7 +103,7 @@ impl Confinement {
     /// Once a trial has succeeded, a call may have gone unasked on its word. So only a failed trial leads to less.
     async fn start(&self, tool: &Script, job: &Job, spawner: &Spawner) -> io::Result<Sandbox> {
         if self.method.get().is_none()
-            && let Ok(best) = Method::best(&self.own_environment(top_around(tool.root())))
+            && let Ok(best) = Method::best(&self.workspace.environment_outside(top_around(tool.root())))
             && let Ok(started) = self.start_by(&best, tool, job, spawner).await
         {
             return Ok(started);
@@ -124,7 +124,7 @@ impl Confinement {
         };
         // Looking through a repository takes about as long as the start, so the two overlap where they can.
         let early = if method.can_start_early() { Some(start(&plan).await?) } else { None };
-        let (workspace, environment) = (self.workspace.clone(), self.own_environment(top));
+        let (workspace, environment) = (self.workspace.clone(), self.workspace.environment_outside(top));
         let writes = tool.header.writes.clone();
         let open = move || (Repository::open(workspace, &environment, &writes, &mut plan), plan);
         let (repository, plan) = spawn_blocking(open).await?;
@@ -158,24 +158,8 @@ impl Confinement {
         self.method.get_or_init(|| {
             let top = &self.workspace.top;
             let executable = executable().map_err(|error| Obstacle::Trial(error.to_string()))?;
-            trial::find_method(&self.own_environment(top), &executable, top)
+            trial::find_method(&self.workspace.environment_outside(top), &executable, top)
         })
-    }
-
-    /// The environment of the programs that we run outside the sandbox. PATH may name `node_modules/.bin`, where a
-    /// confined tool could leave a `bwrap` or a `git` of its own.
-    fn own_environment(&self, top: &Path) -> Environment {
-        let Workspace { environment, repository, dirs, .. } = &*self.workspace;
-        // A tool that works on the whole home folder must not hide the programs that are installed there.
-        let checkouts = [top, repository, &self.workspace.top].map(|top| (!dirs.home.starts_with(top)).then_some(top));
-        let is_writable = |folder: &Path| checkouts.iter().flatten().any(|top| folder.starts_with(top));
-        let folders = std::env::split_paths(environment.search_path()).filter(|folder| {
-            folder.is_absolute() && !is_writable(folder) && folder.canonicalize().is_ok_and(|real| !is_writable(&real))
-        });
-        // An empty PATH would mean the working directory.
-        let path =
-            std::env::join_paths(folders).ok().filter(|path| !path.is_empty()).unwrap_or_else(|| "/usr/bin".into());
-        environment.iter().filter(|(name, _)| *name != "PATH").chain([("PATH".as_ref(), path.as_os_str())]).collect()
     }
 }
 
