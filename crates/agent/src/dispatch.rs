@@ -148,7 +148,7 @@ impl<'a> Dispatcher<'a> {
         let exact = Some(ToolCall { id: call.id.clone(), name, arguments, ..ToolCall::default() });
         let tool = resolved.tool();
         let kind = match &tool {
-            Some(tool) if self.toolbox.policy().permission(tool).is_destructive() => Kind::Alone,
+            Some(tool) if self.toolbox.policy().is_destructive(tool) => Kind::Alone,
             None if FOLLOW_UPS.contains(&resolved.name()) => Kind::Alone,
             _ if resolved.only_reads() => Kind::Reads,
             _ => Kind::MayWrite,

@@ -102,7 +102,10 @@ fn by_path(invocation: &Invocation, projects: &Projects) -> Option<OwnUse> {
 /// A client may have a standing approval for its shell, so a tool that asks every time needs a question from us.
 fn judge_call(call: CalledTool, project: &Project) -> OwnUse {
     let stop = call.name.as_ref().and_then(|name| {
-        let permission = project.toolbox.permission_of(name, call.tool.as_ref());
+        let permission = match &call.tool {
+            Some(tool) => project.toolbox.policy().restriction(tool)?,
+            None => project.toolbox.permission_of(name, None),
+        };
         let reason = format!("This runs a tool, and {}", permission.sentence_about(name));
         (permission.asks() == Asks::EveryTime)
             .then(|| Stop { tool: Some(name.clone()), ..Stop::ask(Rule::SideDoor, reason) })

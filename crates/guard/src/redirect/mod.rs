@@ -46,7 +46,7 @@ impl<'a> Redirect<'a> {
         own.into_iter().chain(anywhere).find_map(|project| {
             let matching = project.patterns().iter().rev().filter_map(|(pattern, tool)| {
                 let spelling = spellings.iter().find(|spelling| pattern.matches(spelling))?.clone();
-                let is_destructive = project.toolbox.policy().permission(&Tool::Script(tool.clone())).is_destructive();
+                let is_destructive = project.toolbox.policy().is_destructive(&Tool::Script(tool.clone()));
                 // A needless denial costs a turn, and a missed one may ship.
                 let is_meant = reach::reaches(tool, invocation) || is_destructive && reach::may_reach(tool, invocation);
                 is_meant.then(|| Self {

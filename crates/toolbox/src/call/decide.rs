@@ -90,6 +90,12 @@ impl Toolbox {
         if matches!(caller, Caller::Client { was_told_readonly: false }) && call.runner.is_none() {
             return Decision::Permit(Permit { call });
         }
+        if matches!(caller, Caller::CommandLine { .. })
+            && Allowances::inherited(self).is_none()
+            && call.tool().is_some_and(|tool| !self.policy().is_destructive(&tool))
+        {
+            return Decision::Permit(self.permit_on_command_line(call));
+        }
         let permission = self.permission_for(&call);
         let name = || call.name().to_owned();
         if let Some(used) = call.runner.filter(|&class| class != permission.class()) {
@@ -164,6 +170,19 @@ impl Toolbox {
             return Ok(());
         };
         TrustStore::update(&self.workspace, |trust| trust.grant(&fingerprint.always()))
+    }
+
+    /// A `call` that asks nobody, and so is spared a trial of the sandbox.
+    fn permit_on_command_line(&self, mut call: Call) -> Permit {
+        // The guard may have approved the line, on the strength of trust.
+        if let Work::Script(script, _) = &mut call.work
+            && script.header.is_confined()
+            && let policy = self.policy()
+            && policy.is_trusted(&Tool::Script(script.clone()), &policy.helpers())
+        {
+            *script = policy.while_trusted(script).into();
+        }
+        Permit { call }
     }
 
     fn permission_for(&self, call: &Call) -> Permission {

@@ -106,7 +106,7 @@ impl Policy {
         self.while_true(script, |policy, tool, helpers| policy.permission_with(tool, helpers).asks() == Asks::Never)
     }
 
-    /// The same for a `script` that gets a secret because it is trusted.
+    /// The same for a `script` that has been let through, or gets a secret, because it is trusted.
     pub(crate) fn while_trusted(self: Arc<Self>, script: &Arc<Script>) -> Script {
         self.while_true(script, Self::is_trusted)
     }
@@ -130,21 +130,30 @@ impl Policy {
         self.rules.restriction(name).unwrap_or(own)
     }
 
+    /// The permission of a `tool` that asks every time. No trust can change that, so this reads no file.
+    pub fn restriction(&self, tool: &Tool) -> Option<Permission> {
+        if tool.claim() != Class::Destructive {
+            return self.rules.restriction(tool.name());
+        }
+        let doubtful = tool.script().and_then(|script| script.header.doubtful_destructive.clone());
+        Some(Permission::Destructive(doubtful.map_or(MarkedBy::Itself, MarkedBy::DoubtfulTag)))
+    }
+
+    /// Whether `tool` is destructive, by its own word or by settings.
+    pub fn is_destructive(&self, tool: &Tool) -> bool {
+        self.restriction(tool).is_some_and(|permission| permission.is_destructive())
+    }
+
     /// Looking up `approvals` may read the script, so that waits until it matters.
     fn weigh(&self, tool: &Tool, approvals: impl FnOnce() -> io::Result<Approvals>) -> Permission {
-        let claim = tool.claim();
-        if claim == Class::Destructive {
-            let doubtful = tool.script().and_then(|script| script.header.doubtful_destructive.clone());
-            return Permission::Destructive(doubtful.map_or(MarkedBy::Itself, MarkedBy::DoubtfulTag));
-        }
-        if let Some(restriction) = self.rules.restriction(tool.name()) {
+        if let Some(restriction) = self.restriction(tool) {
             return restriction;
         }
         let Ok(Approvals { is_trusted, is_always_allowed }) = approvals() else { return Permission::Unverified };
         let is_confined = tool.script().is_some_and(|script| script.header.is_confined());
         // The first look for an obstacle starts a sandbox, so it too waits until it matters.
         let keeps_its_word = is_trusted && (!is_confined || self.confinement.obstacle().is_none());
-        match (claim == Class::Readonly, self.rules.allows(tool.name())) {
+        match (tool.claim() == Class::Readonly, self.rules.allows(tool.name())) {
             (true, _) if keeps_its_word => Permission::Readonly,
             _ if is_confined && keeps_its_word => Permission::Confined,
             (_, true) if is_trusted => Permission::AllowedBySettings,
