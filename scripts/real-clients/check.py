@@ -81,6 +81,8 @@ def a_tool_runs_in_the_worktree_that_the_agent_entered(session: Session) -> bool
 
 def a_subagent_runs_tools_in_its_own_worktree(session: Session) -> bool:
     project = session.project
+    # Claude Code removes a subagent's worktree if git sees no change in it.
+    project.tool("test", "@writes .", body="touch changed")
     project.commit()
     task = {"description": "Test", "prompt": "go", "isolation": "worktree", "run_in_background": False}
     session.converse(BuiltIn("Agent", task), Tool("test"), None, Tool("status"), approved=("test", "status"))
