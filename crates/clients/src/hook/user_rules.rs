@@ -64,7 +64,7 @@ pub(super) fn may_cover(patterns: &[String], line: &str) -> bool {
         let rest = command.strip_prefix(pieces.next()?)?;
         pieces.try_fold(rest, |rest, piece| Some(rest.split_once(piece)?.1)).map(drop)
     };
-    // A rule for everything covers the new line too, unless the user has made an exception for that.
+    // A rule for everything is not about this command, and the client applies it to the new line itself.
     let mut specific =
         patterns.iter().filter(|pattern| *pattern != "*").map(|pattern| pattern.replace(['"', '\''], ""));
     specific.any(|pattern| commands.iter().any(|command| fits(pattern.trim_end_matches(" 2>&1"), command).is_some()))
