@@ -108,7 +108,7 @@ impl Executor {
         let run = async |sink: &mut SharedCapture<'_, '_>| {
             self.stream(tool, arguments, LaunchOptions::FOR_A_MODEL, sink, observer.cancel).await
         };
-        self.capture(&tool.name, observer, run).await
+        self.capture(&tool.name, tool.header.quiet, observer, run).await
     }
 
     /// Runs a command line for a model, in bash or else `sh`, in `cwd`, with more `variables`.
@@ -133,7 +133,7 @@ impl Executor {
                 format!("{} did not run the command: {cause}. If it is very long, write it to a file.", shell.display())
             })
         };
-        self.capture("shell", observer, run).await
+        self.capture("shell", false, observer, run).await
     }
 
     /// Runs a tool and passes on its output untouched.
@@ -200,11 +200,12 @@ impl Executor {
     async fn capture<E: std::fmt::Display>(
         &self,
         label: &str,
+        is_quiet: bool,
         observer: Observer<'_>,
         run: impl AsyncFnOnce(&mut SharedCapture<'_, '_>) -> Result<Ending, E>,
     ) -> Reply {
         let secrets = self.secrets();
-        let capture = Mutex::new(Capture::new(&secrets, &self.log_folder, label));
+        let capture = Mutex::new(Capture::new(&secrets, &self.log_folder, label).quiet(is_quiet));
         let mut sink = SharedCapture(&capture);
         let latest_line = || capture.lock().unwrap_or_else(PoisonError::into_inner).latest_line();
         let ended = tokio::select! {

@@ -2,22 +2,25 @@
 
 use std::path::Path;
 
-use super::cleaner::Cleaner;
+use super::excerpt::{Goal, excerpts};
 use super::media::{MAX_IMAGE_BYTES, SIGNATURE_BYTES, image_type};
-use super::window::{Extent, Window, decode};
-use super::{Image, MAX_BYTES, MAX_LINES, Masker, Reply, Transcript, abbreviate};
+use super::shaper::Shaper;
+use super::window::{Extent, READ_ON, Window};
+use super::{Image, MAX_BYTES, MAX_FAILURE_BYTES, MAX_LINES, MAX_QUIET_BYTES, Reply, Transcript};
 use crate::Secrets;
 use crate::process::{Ending, Stream};
 
 const STDERR_MARK: &str = "[stderr]";
+const SUCCEEDED: &str = "Succeeded with exit status 0.";
 
-/// Kept back for the status and the mark, and because a summary or a cut may take more room than a short stream would.
+/// A longer path to a log is not worth its room in an excerpt.
+const LONGEST_DIRECTIONS: usize = 400;
+
+/// Kept back for the mark, and because a summary or a cut may take more room than a short stream would.
 const RESERVE: Extent = Extent { bytes: 128, lines: 6 };
 
-const LONGEST_PROGRESS_LINE: usize = 200;
-
-/// After this much, a stream that looks binary is only counted.
-const BINARY_VERDICT_BYTES: u64 = 64 * 1024;
+/// A failure that fits in its bytes stays whole up to this many lines, beyond which opencode would drop its end.
+const MAX_FAILURE_LINES: usize = 2_000;
 
 /// The output of one process.
 pub struct Capture<'a> {
@@ -27,6 +30,7 @@ pub struct Capture<'a> {
     /// Stdout as it came, for as long as it may be an image that can be shown.
     raw: Option<Vec<u8>>,
     latest: Stream,
+    is_quiet: bool,
 }
 
 impl<'a> Capture<'a> {
@@ -38,6 +42,7 @@ impl<'a> Capture<'a> {
             stderr: Shaper::new(secrets, Window::new(log_folder, format!("{label}-stderr"))),
             raw: Some(Vec::new()),
             latest: Stream::Stdout,
+            is_quiet: false,
         }
     }
 
@@ -64,42 +69,80 @@ impl<'a> Capture<'a> {
         }
     }
 
-    /// How the process ended if badly, then stdout, then stderr, within [`MAX_BYTES`] and [`MAX_LINES`].
-    pub fn finish(mut self, ending: Ending) -> Reply {
+    /// Has a success keep only its verdict, if `is_quiet`.
+    #[must_use]
+    pub fn quiet(self, is_quiet: bool) -> Self {
+        Self { is_quiet, ..self }
+    }
+
+    /// How the process ended if badly, then stdout, then stderr.
+    ///
+    /// A failure takes at most [`MAX_FAILURE_BYTES`], a quiet success [`MAX_QUIET_BYTES`], and any other [`MAX_BYTES`]
+    /// and [`MAX_LINES`].
+    pub fn finish(self, ending: Ending) -> Reply {
+        self.finish_with(if ending.is_success() { String::new() } else { ending.to_string() })
+    }
+
+    /// The same for a call that failed if it has a `status`, which is the reply's first line.
+    pub(crate) fn finish_with(mut self, mut status: String) -> Reply {
         self.stdout.finish();
         self.stderr.finish();
-        let mut text = if ending.is_success() { String::new() } else { ending.to_string() };
         let image = self.take_image().unwrap_or_else(|secret| {
             let reason = format!(
                 "The image is not shown: it holds the secret {secret}, and masking would break the file. \
                  Have the tool write it to a file."
             );
-            append_line(&mut text, &reason);
+            append_line(&mut status, &reason);
             None
         });
-        let (failed, status) = (!text.is_empty(), text.clone());
-        let frame = Extent { bytes: text.len() + RESERVE.bytes, lines: RESERVE.lines };
-        let room = Extent { bytes: MAX_BYTES, lines: MAX_LINES }.less(frame);
-        // Either stream may use what the other leaves, and neither is ever left less than half.
-        let stderr = self.stderr.render(room.less(self.stdout.window.extent().min(room.divided_by(2))));
-        let stdout = match &image {
-            Some(image) => format!("[{}, {} bytes]", image.mime_type, image.data.len()),
-            None => self.stdout.render(room.less(Extent::of(&stderr))),
+        if let Some(image) = &image {
+            self.stdout.replace(format!("[{}, {} bytes]", image.mime_type, image.data.len()));
+        }
+        let failed = !status.is_empty();
+        let text = if failed {
+            self.whole(&status, MAX_FAILURE_BYTES).unwrap_or_else(|| self.excerpt(&status, Goal::Failures))
+        } else if self.is_quiet {
+            self.whole("", MAX_QUIET_BYTES).unwrap_or_else(|| self.excerpt(SUCCEEDED, Goal::Verdict))
+        } else {
+            self.ends()
         };
-        if !stdout.trim().is_empty() {
-            append_line(&mut text, &stdout);
-        }
-        if !stderr.trim().is_empty() {
-            append_line(&mut text, STDERR_MARK);
-            append_line(&mut text, &stderr);
-        }
-        if text.is_empty() {
-            text.push_str("(no output, exit status 0)");
-        }
-        let texts = [self.stdout, self.stderr].into_iter().filter(|stream| stream.received > 0 && !stream.is_binary());
-        let streams = texts.map(|stream| stream.window.into_kept()).collect();
+        let streams = [self.stdout, self.stderr].into_iter().filter_map(Shaper::into_kept).collect();
         let transcript = Some(Box::new(Transcript { status, lines_before: 0, streams }));
         Reply { text, images: image.into_iter().collect(), failed, transcript }
+    }
+
+    /// Everything, if it fits in `limit` bytes.
+    fn whole(&self, status: &str, limit: usize) -> Option<String> {
+        let text = compose(status, &self.stdout.whole()?, &self.stderr.whole()?);
+        (text.len() <= limit && Extent::of(&text).lines <= MAX_FAILURE_LINES).then_some(text)
+    }
+
+    /// The lines that serve the `goal`. The notice comes first, where no client cuts.
+    fn excerpt(&self, status: &str, goal: Goal) -> String {
+        let (stdout, stderr) = (self.stdout.sieve(), self.stderr.sieve());
+        let (lines, bytes) = (stdout.line_count() + stderr.line_count(), stdout.len() + stderr.len());
+        let mut heading = format!("{status}\n[Excerpt of {lines} lines and {bytes} bytes. {READ_ON}");
+        let limit = match goal {
+            Goal::Verdict => MAX_QUIET_BYTES,
+            Goal::Failures => {
+                let logs = [&self.stdout, &self.stderr].into_iter().filter_map(|stream| stream.window.directions());
+                heading.extend(logs.filter(|log| log.len() <= LONGEST_DIRECTIONS).map(|log| format!(" {log} ")));
+                MAX_FAILURE_BYTES
+            }
+        };
+        heading.push(']');
+        // Each of the four parts may need a line break before the next.
+        let room = limit.saturating_sub(heading.len() + STDERR_MARK.len() + 3);
+        let [stdout, stderr] = excerpts([&stdout, &stderr], goal, room);
+        compose(&heading, &stdout, &stderr)
+    }
+
+    /// Each stream whole or by its two ends. Either may use what the other leaves, and neither is left less than half.
+    fn ends(&mut self) -> String {
+        let room = Extent { bytes: MAX_BYTES, lines: MAX_LINES }.less(RESERVE);
+        let stderr = self.stderr.render(room.less(self.stdout.window.extent().min(room.divided_by(2))));
+        let stdout = self.stdout.render(room.less(Extent::of(&stderr)));
+        compose("", &stdout, &stderr)
     }
 
     /// The error names a secret that the image holds.
@@ -110,83 +153,24 @@ impl<'a> Capture<'a> {
     }
 }
 
+fn compose(heading: &str, stdout: &str, stderr: &str) -> String {
+    let mut text = heading.to_owned();
+    if !stdout.trim().is_empty() {
+        append_line(&mut text, stdout);
+    }
+    if !stderr.trim().is_empty() {
+        append_line(&mut text, STDERR_MARK);
+        append_line(&mut text, stderr);
+    }
+    if text.is_empty() {
+        text.push_str("(no output, exit status 0)");
+    }
+    text
+}
+
 fn append_line(text: &mut String, more: &str) {
     if !text.is_empty() && !text.ends_with('\n') {
         text.push('\n');
     }
     text.push_str(more);
-}
-
-/// The three stages for one stream.
-struct Shaper<'a> {
-    cleaner: Cleaner,
-    masker: Masker<'a>,
-    window: Window<'a>,
-    cleaned: Vec<u8>,
-    masked: Vec<u8>,
-    received: u64,
-    only_counting: bool,
-}
-
-impl<'a> Shaper<'a> {
-    fn new(secrets: &'a Secrets, window: Window<'a>) -> Self {
-        let (cleaner, masker) = (Cleaner::default(), Masker::new(secrets));
-        Self { cleaner, masker, window, cleaned: Vec::new(), masked: Vec::new(), received: 0, only_counting: false }
-    }
-
-    fn push(&mut self, bytes: &[u8]) {
-        let was_undecided = self.received < BINARY_VERDICT_BYTES;
-        self.received += bytes.len() as u64;
-        if self.only_counting {
-            return;
-        }
-        self.cleaner.push(bytes, &mut self.cleaned);
-        self.pass_on();
-        self.only_counting = was_undecided && self.received >= BINARY_VERDICT_BYTES && self.is_binary();
-    }
-
-    fn finish(&mut self) {
-        self.cleaner.finish(&mut self.cleaned);
-        self.pass_on();
-        self.masker.finish(&mut self.masked);
-        self.pass_on();
-    }
-
-    fn pass_on(&mut self) {
-        self.masker.push(&self.cleaned, &mut self.masked);
-        self.window.push(&self.masked);
-        self.cleaned.clear();
-        self.masked.clear();
-    }
-
-    /// A stray NUL or some Latin-1 does not make text binary. Random bytes are a tenth controls and half invalid.
-    fn is_binary(&self) -> bool {
-        if self.only_counting {
-            return true;
-        }
-        let head = self.window.head();
-        let invalid: usize = head.utf8_chunks().map(|chunk| chunk.invalid().len()).sum();
-        let many_controls = self.cleaner.junk >= 2 && self.cleaner.junk * 20 > self.received;
-        many_controls || (invalid >= 4 && invalid * 4 > head.len())
-    }
-
-    fn render(&mut self, budget: Extent) -> String {
-        if self.is_binary() {
-            return format!("[{} bytes of binary output, not shown. Have the tool write it to a file.]", self.received);
-        }
-        self.window.render(budget)
-    }
-
-    fn latest_line(&self) -> Option<String> {
-        if self.is_binary() {
-            return None;
-        }
-        let tail = self.window.tail();
-        let mut recent = tail[tail.len().saturating_sub(16 * LONGEST_PROGRESS_LINE)..].to_vec();
-        // A copy that is never finished keeps back the start of a secret whose end has not come yet.
-        self.masker.clone().push(self.cleaner.unfinished_line(), &mut recent);
-        let recent = decode(&recent);
-        let line = recent.lines().map(str::trim).rfind(|line| !line.is_empty())?;
-        Some(abbreviate(line, LONGEST_PROGRESS_LINE).into_owned())
-    }
 }

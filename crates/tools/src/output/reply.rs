@@ -8,6 +8,12 @@ pub const MAX_BYTES: usize = 20_000;
 /// The most lines in a reply.
 pub const MAX_LINES: usize = 1_500;
 
+/// The most text in the reply to a failed call. Claude Code cuts the middle from an error of about 10,000 characters.
+pub const MAX_FAILURE_BYTES: usize = 8_000;
+
+/// The most text in the reply to a `@quiet` tool's success.
+pub const MAX_QUIET_BYTES: usize = 1_000;
+
 /// What a model is told about a call.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Reply {

@@ -1,11 +1,16 @@
-//! Keeps the head and the tail of a stream, and cuts them to a budget.
+//! Keeps what a reply may need of a stream, and cuts it by position: to its head and its tail.
 
+use std::borrow::Cow;
 use std::io;
 use std::path::Path;
 
 use super::Kept;
+use super::excerpt::Sieve;
 use super::log::Log;
 use super::reply::MAX_BYTES;
+
+/// What every notice of a cut says.
+pub(super) const READ_ON: &str = "Read or search the rest with tool_output.";
 
 /// An amount of text.
 #[derive(Clone, Copy, Debug)]
@@ -38,6 +43,8 @@ pub(super) struct Window<'a> {
     head: Vec<u8>,
     /// The latest bytes, once the head is full.
     tail: Vec<u8>,
+    /// It too is filled only once the head is full.
+    sieve: Sieve,
     bytes: usize,
     newlines: usize,
     log: Option<io::Result<Log>>,
@@ -45,14 +52,17 @@ pub(super) struct Window<'a> {
 
 impl<'a> Window<'a> {
     pub(super) fn new(log_folder: &'a Path, label: String) -> Self {
-        Self { log_folder, label, head: Vec::new(), tail: Vec::new(), bytes: 0, newlines: 0, log: None }
+        let (head, tail, sieve) = Default::default();
+        Self { log_folder, label, head, tail, sieve, bytes: 0, newlines: 0, log: None }
     }
 
     pub(super) fn push(&mut self, bytes: &[u8]) {
         if self.bytes + bytes.len() > MAX_BYTES {
             if self.tail.is_empty() {
                 self.tail.clone_from(&self.head);
+                self.sieve.push(&self.head);
             }
+            self.sieve.push(bytes);
             if let Ok(log) = self.log() {
                 log.write(bytes);
             }
@@ -75,6 +85,21 @@ impl<'a> Window<'a> {
         if self.tail.is_empty() { &self.head } else { &self.tail }
     }
 
+    /// The whole stream, unless it is too long for any reply.
+    pub(super) fn whole(&self) -> Option<String> {
+        self.tail.is_empty().then(|| decode(&self.head))
+    }
+
+    /// What an excerpt is made from.
+    pub(super) fn sieve(&self) -> Cow<'_, Sieve> {
+        if self.tail.is_empty() { Cow::Owned(Sieve::of(&self.head)) } else { Cow::Borrowed(&self.sieve) }
+    }
+
+    /// Where its log is, if it has one.
+    pub(super) fn directions(&self) -> Option<String> {
+        self.log.as_ref()?.as_ref().ok().map(Log::directions)
+    }
+
     /// How much room the stream would take uncut.
     pub(super) fn extent(&self) -> Extent {
         if self.tail.is_empty() {
@@ -95,7 +120,8 @@ impl<'a> Window<'a> {
             Ok(log) => log.directions(),
             Err(error) => format!("No log could be kept ({error}); ask for less output"),
         };
-        let notice = format!("[... cut here: {} lines and {} bytes in all. {directions} ]", self.newlines, self.bytes);
+        let Self { newlines, bytes, .. } = self;
+        let notice = format!("[... cut here: {newlines} lines and {bytes} bytes in all. {READ_ON} {directions} ]");
         let room = budget.less(Extent { bytes: notice.len() + 2, lines: 1 });
         // The end gets more, as that is where failures are summed up.
         let start = start_of(&head, room.divided_by(3));
@@ -119,12 +145,6 @@ impl<'a> Window<'a> {
             Ok(log)
         })
     }
-}
-
-/// The end of `text`, within `room` bytes.
-pub(crate) fn excerpt(text: &str, room: usize) -> String {
-    let text = text.trim();
-    if text.len() <= room { text } else { end_of(text, Extent { bytes: room, lines: room }) }.to_owned()
 }
 
 /// Bytes as text, without the controls that only exist beyond ASCII.

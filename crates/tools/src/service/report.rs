@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::{Phase, Service};
-use crate::output::{Kept, Transcript, abbreviate, excerpt};
+use crate::output::{Kept, Transcript, abbreviate, failure_excerpt};
 use crate::process::Ending;
 use crate::{Reply, Secrets};
 
@@ -54,7 +54,8 @@ impl Service {
             Phase::NotStarted(reason) => return Reply::failure(secrets.mask(reason)),
             _ => {
                 // Each of the calls that waited together needs the reason, so this is not only what is new.
-                let output = excerpt(&secrets.mask(&String::from_utf8_lossy(&self.log().all().text)), NEWS_BYTES);
+                let output = secrets.mask(&String::from_utf8_lossy(&self.log().all().text));
+ let output = failure_excerpt(output.trim(), NEWS_BYTES);
                 self.log().take_news();
                 return Reply::failure(format!("{}\n{output}", self.state()));
             }
@@ -97,7 +98,7 @@ impl Service {
         let (lines, missed) = log.take_news();
         // More may have become secret since the service started.
         let text = secrets.mask(&String::from_utf8_lossy(&lines.text));
-        let mut news = excerpt(&text, room);
+        let mut news = failure_excerpt(text.trim(), room);
         if news.len() < text.trim().len() {
             let _ = write!(news, "\n[tool_output has these lines in full, from offset {}.]", lines.lines_before + 1);
         }
