@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::confinement::Confinement;
 use crate::header::PARAM_PREFIX;
-use crate::output::Capture;
+use crate::output::{self, Capture};
 use crate::process::{self, Command, Ending, Job, RunError, Sink, Spawner, Stream, Variable};
 use crate::secrets::mentions_dotenv;
 use crate::{Arguments, KnownSecrets, LaunchError, LaunchOptions, Reply, Script, Secrets, Workspace, launch};
@@ -181,10 +181,24 @@ impl Executor {
 
     /// Cleans, masks and cuts `text` as if the tool called `label` had printed it.
     pub fn shape(&self, label: &str, text: &str) -> String {
+        self.shape_with(String::new(), label, text)
+    }
+
+    /// The same for the text of a tool error.
+    pub fn shape_failure(&self, label: &str, text: &str) -> String {
+        self.shape_with("Failed.".to_owned(), label, text)
+    }
+
+    /// Cleans and masks `text`, and cuts nothing.
+    pub fn clean(&self, text: &str) -> String {
+        self.secrets().mask(&String::from_utf8_lossy(&output::clean(text.as_bytes())))
+    }
+
+    fn shape_with(&self, status: String, label: &str, text: &str) -> String {
         let secrets = self.secrets();
         let mut capture = Capture::new(&secrets, &self.log_folder, label);
         capture.push(Stream::Stdout, text.as_bytes());
-        capture.finish(Ending::Exited(0)).text
+        capture.finish_with(status).text
     }
 
     /// Waits until nothing is running.

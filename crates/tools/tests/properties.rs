@@ -150,15 +150,15 @@ proptest! {
     }
 
     #[test]
-    fn a_reply_is_bounded_and_keeps_both_ends_of_both_streams(
+    fn a_success_is_bounded_and_keeps_both_ends_of_both_streams(
         streams in [(select(vec!["\n", "x\n", "€", "a longer line of €\n"]), 0..12_000_usize), (select(vec!["\n", "€", "some line\n"]), 0..12_000_usize)],
         chunk in 500..70_000_usize,
     ) {
         let [stdout, stderr] = [0, 1].map(|index| format!("<{index}{}{index}>", streams[index].0.repeat(streams[index].1)));
         let chunks = [(Stream::Stdout, &stdout), (Stream::Stderr, &stderr)].map(|(stream, text)| text.as_bytes().chunks(chunk).map(move |chunk| (stream, chunk)));
-        let text = shape(chunks.into_iter().flatten(), Ending::Exited(3)).text;
+        let text = shape(chunks.into_iter().flatten(), Ending::Exited(0)).text;
         prop_assert!(text.len() <= MAX_BYTES && text.lines().count() <= MAX_LINES, "{} bytes, {} lines", text.len(), text.lines().count());
-        prop_assert!(["status 3.\n<0", "0>\n[stderr]\n<1", "1>"].iter().all(|part| text.contains(part)));
+        prop_assert!(["<0", "0>\n[stderr]\n<1", "1>"].iter().all(|part| text.contains(part)));
         prop_assert!(!text.contains('\u{fffd}'), "a character was cut");
     }
 }

@@ -36,6 +36,20 @@ fn plain_prints_only_the_answer() {
 }
 
 #[test]
+fn the_model_and_the_screen_get_the_lines_that_explain_a_failed_command() {
+    let mut repo = repo!();
+    let passes = "seq -f 'ok %g - passes' 2000";
+    let command = json!({"command": format!("{passes}; printf '%s: the total is off\\n' error; {passes}; exit 3")});
+    script(&mut repo, [call("shell", command.clone()), say("Seen."), call("shell", command), say("Seen.")]);
+    let screen = go(&repo, &["--format", "plain", "--allow", "shell"]).stderr;
+    assert_has(&screen, &["exit status 3", "error: the total is off"]);
+    assert!(screen.len() < 2_000, "{screen}");
+    let events = events(&go(&repo, &["--format", "jsonl", "--allow", "shell"]).success());
+    let told = events.iter().find(|event| event["type"] == "tool_result").unwrap()["content"].as_str().unwrap();
+    assert!(told.len() <= 8_000 && told.contains("error: the total is off"), "{told}");
+}
+
+#[test]
 fn jsonl_events_have_their_documented_shapes() {
     let mut repo = repo!();
     repo.tool("test", &["@param only string Which"], "printf passed");

@@ -45,6 +45,8 @@ def call(name, arguments, token):
     if "image" in arguments:
         data = base64.b64encode(arguments["image"].encode()).decode()
         return {"content": [{"type": "image", "mimeType": "image/png", "data": data}]}
+    if "fails" in arguments:
+        return {"content": [{"type": "text", "text": arguments["fails"]}], "isError": True}
     if "exact" in arguments:
         note = {"type": "text", "text": json.dumps(arguments["exact"]), "annotations": {"priority": 0.5}}
         return {"content": [note], "structuredContent": arguments}

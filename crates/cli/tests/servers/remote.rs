@@ -111,6 +111,18 @@ fn a_crash_or_a_hang_is_a_tool_error_and_the_next_call_restarts() {
 }
 
 #[test]
+fn a_long_error_keeps_what_explains_it_and_the_rest_can_be_read() {
+    let repo = with_server("plain", "");
+    let mut client = repo.serve();
+    assert_eq!(client.call("fx__env", json!({"fails": "no such row"})).failure(), "no such row");
+    let rows = "row was written\n".repeat(3_000);
+    let text = client.call("fx__env", json!({"fails": format!("{rows}error: the disk is full\n{rows}")})).failure();
+    assert!(text.len() <= 8_000, "{text}");
+    assert_has(&text, &["error: the disk is full", "tool_output"]);
+    assert_has(&client.call("tool_output", json!({"name": "fx__env", "pattern": "disk"})).success(), &["3001:"]);
+}
+
+#[test]
 fn progress_and_cancellation_pass_through() {
     let repo = with_server("plain", "");
     let mut client = repo.serve();

@@ -9,6 +9,7 @@ mod completions;
 mod discovery;
 mod dotenv;
 mod examples;
+mod failures;
 mod header;
 mod helpers;
 mod list;

@@ -118,10 +118,8 @@ fn a_secret_survives_neither_colour_nor_a_cut_nor_the_log_nor_an_image() {
 fn a_flood_keeps_head_tail_and_stderr_and_has_a_private_log() {
     let repo = repo!();
     let text = result_of(&repo, "seq 200000; echo FAILED >&2; exit 1").failure();
-    assert!(text.len() <= 20_000 && text.lines().count() <= 1_500);
-    assert!(
-        text.starts_with("Failed with exit status 1.\n1\n2\n") && text.ends_with("199999\n200000\n[stderr]\nFAILED\n")
-    );
+    assert!(text.len() <= 8_000 && text.starts_with("Failed with exit status 1.\n"));
+    assert!(text.contains(" ]\n1\n2\n") && text.ends_with("199999\n200000\n[stderr]\nFAILED\n"));
     let log = log_in(&text);
     assert!(log.starts_with(&repo.home));
     assert_eq!(fs::read_to_string(&log).unwrap().lines().count(), 200_000);

@@ -2,6 +2,7 @@
 
 mod decide;
 mod follow_up;
+mod long_error;
 mod refusal;
 mod resolve;
 mod run;

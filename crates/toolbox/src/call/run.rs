@@ -62,7 +62,7 @@ impl Toolbox {
         if answer.failed() && !observer.cancel.is_cancelled() {
             log(CallRecord::ended_badly);
         }
-        answer
+        self.shorten_error(answer)
     }
 
     /// Runs a call for a pipe, a file or a terminal. Output goes to `sink` as it comes, neither cleaned nor cut.

@@ -121,7 +121,7 @@ impl Server {
             Ok(result) => Ok(result),
             Err(CallError::Cancelled) => Err(ServerError::Cancelled),
             Err(CallError::Refused(reason)) => {
-                Err(ServerError::Refused { server: name.clone(), reason: self.executor.shape(name, &reason) })
+                Err(ServerError::Refused { server: name.clone(), reason: self.executor.clean(&reason) })
             }
             Err(CallError::Broken(reason)) => {
                 connection.close().await;

@@ -33,7 +33,16 @@ pub(super) struct Shaper<'a> {
 impl<'a> Shaper<'a> {
     pub(super) fn new(secrets: &'a Secrets, window: Window<'a>) -> Self {
         let (cleaner, masker) = (Cleaner::default(), Masker::new(secrets));
-        Self { cleaner, masker, window, cleaned: Vec::new(), masked: Vec::new(), received: 0, only_counting: false, stand_in: None }
+        Self {
+            cleaner,
+            masker,
+            window,
+            cleaned: Vec::new(),
+            masked: Vec::new(),
+            received: 0,
+            only_counting: false,
+            stand_in: None,
+        }
     }
 
     pub(super) fn push(&mut self, bytes: &[u8]) {

@@ -55,7 +55,7 @@ impl Service {
             _ => {
                 // Each of the calls that waited together needs the reason, so this is not only what is new.
                 let output = secrets.mask(&String::from_utf8_lossy(&self.log().all().text));
- let output = failure_excerpt(output.trim(), NEWS_BYTES);
+                let output = failure_excerpt(output.trim(), NEWS_BYTES);
                 self.log().take_news();
                 return Reply::failure(format!("{}\n{output}", self.state()));
             }

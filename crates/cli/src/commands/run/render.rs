@@ -5,13 +5,14 @@ use std::fmt::Write;
 use anstyle::Style;
 use serde_json::Value;
 use toolbang_agent::{CallView, Output, Question, ToolCall};
-use toolbang_tools::output::{abbreviate, printable};
+use toolbang_tools::output::{abbreviate, failure_excerpt, printable};
 
 use crate::terminal::{BOLD, DIM, GREEN, RED, YELLOW};
 
 const LINE_CHARS: usize = 160;
 const DIFF_LINES: usize = 60;
 const RESULT_LINES: usize = 5;
+const FAILURE_BYTES: usize = 800;
 
 /// A call that is not asked about: one line, and the start of its diff.
 pub(super) fn call(view: CallView<'_>) -> String {
@@ -39,12 +40,16 @@ pub(super) fn question(question: Question<'_>) -> String {
     text
 }
 
-/// How a call ended, with the first lines of what the model is told.
+/// How a call ended, with the first lines of what the model is told, or those that explain a failure.
 pub(super) fn result(view: CallView<'_>, output: &Output) -> String {
     let (mark, style) = if output.success { ('✓', GREEN) } else { ('✗', RED) };
     let mut text = format!("  {style}{mark}{style:#} {}\n", one_line(&view.call.name));
-    if !(output.success && view.diff.is_some()) {
-        text.push_str(&excerpt(&output.text, RESULT_LINES, |line| (DIM, abbreviate(line, LINE_CHARS).into_owned())));
+    let present = |line: &str| (DIM, abbreviate(line, LINE_CHARS).into_owned());
+    if !output.success {
+        let (status, details) = output.text.split_once('\n').unwrap_or((&output.text, ""));
+        text.push_str(&excerpt(&format!("{status}\n{}", failure_excerpt(details, FAILURE_BYTES)), usize::MAX, present));
+    } else if view.diff.is_none() {
+        text.push_str(&excerpt(&output.text, RESULT_LINES, present));
     }
     text
 }

@@ -74,7 +74,9 @@ impl Sieve {
 
     /// How many lines it has.
     pub(in crate::output) fn line_count(&self) -> usize {
-        self.newlines + count_newlines(&self.recent) + usize::from(self.recent.last().is_some_and(|&last| last != b'\n'))
+        self.newlines
+            + count_newlines(&self.recent)
+            + usize::from(self.recent.last().is_some_and(|&last| last != b'\n'))
     }
 
     /// What is remembered, in order, with a gap between any two parts.
@@ -156,7 +158,8 @@ impl Sieve {
         {
             self.passages.remove(least);
         }
-        let (offset, newlines) = (self.offset + range.start, self.newlines + count_newlines(&self.recent[..range.start]));
+        let (offset, newlines) =
+            (self.offset + range.start, self.newlines + count_newlines(&self.recent[..range.start]));
         self.passages.push(Passage { text: self.recent[range].to_vec(), offset, newlines, worth });
         if self.passages.len() == MAX_PASSAGES {
             self.least_worth = self.passages.iter().map(|passage| passage.worth).min().unwrap_or_default();

@@ -103,7 +103,8 @@ impl Signs {
         } else if meaning == Meaning::Success && token.previous == b"not" {
             self.judge(Meaning::Failure, true);
         } else {
-            self.has_log_level |= self.verdict < Verdict::Failed && token.text == b"ERROR" && !token.after.starts_with(b":");
+            self.has_log_level |=
+                self.verdict < Verdict::Failed && token.text == b"ERROR" && !token.after.starts_with(b":");
             self.judge(meaning, token.is_label());
         }
     }
@@ -219,6 +220,7 @@ impl<'a> Token<'a> {
         };
         let value = value.trim_ascii_start();
         let (digits, rest) = value.split_at(value.iter().take_while(|byte| byte.is_ascii_digit()).count());
-        (!digits.is_empty() && matches!(rest, [] | [b',' | b')' | b';', ..] | [b'.'] | [b' ', b'|' | b']', ..])).then_some(digits)
+        (!digits.is_empty() && matches!(rest, [] | [b',' | b')' | b';', ..] | [b'.'] | [b' ', b'|' | b']', ..]))
+            .then_some(digits)
     }
 }

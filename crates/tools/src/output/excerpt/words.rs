@@ -16,8 +16,31 @@ pub(super) enum Meaning {
 
 /// A line that reports a failure nearly always holds one of these, so a fast search for them finds the lines worth reading.
 pub(super) const FAILURE_STEMS: [&str; 25] = [
-    "fail", "Fail", "FAIL", "error", "Error", "ERR", "fatal", "Fatal", "FATAL", "panic", "Panic", "PANIC", "xception",
-    "EXCEPTION", "raceback", "ssertion", "not ok", " fault", "✕", "✖", "✗", "✘", "× ", "❌", "●",
+    "fail",
+    "Fail",
+    "FAIL",
+    "error",
+    "Error",
+    "ERR",
+    "fatal",
+    "Fatal",
+    "FATAL",
+    "panic",
+    "Panic",
+    "PANIC",
+    "xception",
+    "EXCEPTION",
+    "raceback",
+    "ssertion",
+    "not ok",
+    " fault",
+    "✕",
+    "✖",
+    "✗",
+    "✘",
+    "× ",
+    "❌",
+    "●",
 ];
 
 pub(super) const LONGEST_STEM: usize = "EXCEPTION".len();
