@@ -73,17 +73,32 @@ pub(crate) fn callers(tasks: &[Task], calls: &[Vec<Call>]) -> Vec<Vec<usize>> {
     callers
 }
 
+/// The positions of each script of a workspace's package and of a task at the root that may run it, as `turbo test`
+/// and `pnpm -r test` do.
+pub(crate) fn callers_across_packages(tasks: &[Task], calls: &[Vec<Call>]) -> Vec<(usize, usize)> {
+    let mut in_packages: HashMap<&str, Vec<usize>> = HashMap::new();
+    for (at, task) in tasks.iter().enumerate().filter(|(_, task)| task.package.is_some()) {
+        in_packages.entry(&task.name).or_default().push(at);
+    }
+    let mut pairs = Vec::new();
+    for (caller, calls) in calls.iter().enumerate().filter(|&(at, _)| tasks[at].package.is_none()) {
+        let scripts = calls.iter().filter(|call| call.source == Source::Package);
+        pairs.extend(scripts.filter_map(|call| in_packages.get(call.name.as_str())).flatten().map(|&at| (at, caller)));
+    }
+    pairs
+}
+
 /// Adds each task's set to those of the tasks that run it, and so on upwards, if `hands_on` accepts its position.
 ///
 /// A set stops growing at `limit`, which keeps a long chain of tasks from costing the square of its length.
-pub(crate) fn inherit(
-    sets: &mut [BTreeSet<String>],
+pub(crate) fn inherit<T: Clone + Ord>(
+    sets: &mut [BTreeSet<T>],
     callers: &[Vec<usize>],
     limit: usize,
     hands_on: impl Fn(usize) -> bool,
 ) {
     // Only what is new to a task travels on, so the nearest tasks fill a set first.
-    let own = |(at, set): (usize, &BTreeSet<String>)| (at, set.iter().take(limit).cloned().collect::<Vec<_>>());
+    let own = |(at, set): (usize, &BTreeSet<T>)| (at, set.iter().take(limit).cloned().collect::<Vec<_>>());
     let mut pending: VecDeque<_> = sets.iter().enumerate().map(own).collect();
     while let Some((callee, items)) = pending.pop_front() {
         for &caller in callers[callee].iter().filter(|_| hands_on(callee)) {

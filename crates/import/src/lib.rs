@@ -14,6 +14,7 @@ mod naming;
 mod prose;
 mod purpose;
 mod repository;
+mod run_tags;
 mod script;
 mod selection;
 mod sources;
@@ -116,6 +117,7 @@ fn examine(tasks: &[Task]) -> (Vec<Draft<'_>>, Vec<Priority>) {
     let callers = calls::callers(tasks, &calls);
     let purposes: Vec<_> = tasks.iter().map(Purpose::of).collect();
     let dangers = danger::judge(tasks, &calls, &callers);
+    let run_tags = run_tags::judge(tasks, &purposes, &calls, &callers, &dangers);
     let helpers = selection::helpers(tasks, &callers);
     let has_tool = |at: usize| !tasks[at].private && !helpers[at];
     let everyday = selection::everyday(tasks, &purposes, |at| has_tool(at) && !dangers[at].destructive);
@@ -133,7 +135,7 @@ fn examine(tasks: &[Task]) -> (Vec<Draft<'_>>, Vec<Priority>) {
         let mut run = calls[at].iter().filter_map(|call| scripts.get(call.name.as_str()).copied());
         let script = run.next().filter(|_| run.next().is_none() && task.body.trim().lines().count() == 1);
         let description = description::describe(task, &purposes[at], &calls[at], script);
-        Draft { task, description, danger: dangers[at], steps, reads }
+        Draft { task, description, danger: dangers[at], run_tags: run_tags[at], steps, reads }
     });
     (drafts.collect(), (0..tasks.len()).map(priority).collect())
 }

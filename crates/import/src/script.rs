@@ -18,6 +18,7 @@ use crate::checksum::Checksum;
 use crate::danger::Danger;
 use crate::exposure::Exposure;
 use crate::prose::one_line;
+use crate::run_tags::RunTags;
 use crate::task::{Source, Task};
 
 /// A task with all that was found out about it, which is all that its script says.
@@ -25,6 +26,7 @@ pub(crate) struct Draft<'a> {
     pub(crate) task: &'a Task,
     pub(crate) description: String,
     pub(crate) danger: Danger,
+    pub(crate) run_tags: RunTags,
     /// Patterns for the commands that make it destructive.
     pub(crate) steps: BTreeSet<String>,
     /// The environment variables that it reads.
@@ -35,7 +37,8 @@ impl Draft<'_> {
     pub(crate) fn script(&self) -> String {
         let task = self.task;
         let arguments = Argument::all(&task.params);
-        let mut header = self.tags(&self.description, &arguments, self.danger.destructive, &task.wrong_ways);
+        let mut header =
+            self.tags(&self.description, &arguments, self.danger.destructive, self.run_tags, &task.wrong_ways);
         let steps = self.steps.iter().filter(|step| !task.right_ways.contains(step));
         header.extend(steps.map(|step| format!("# @replaces {step}")));
         header.push(format!("# @imported {}", origin(task)));
@@ -43,7 +46,10 @@ impl Draft<'_> {
         // There is no `set -u`, under which some versions of bash take an empty list of words for a mistake.
         let mut body: Vec<String> =
             task.folder.iter().map(|folder| format!("cd {} || exit", quote(&format!("./{folder}")))).collect();
-        body.extend(body::lines(task, self.danger.confirms, &arguments, loop_over));
+        body.extend(self.run_tags.preparation());
+        // Some watchers quit when their input ends. A destructive one may read a confirmation from it, though.
+        let keeps_input = self.run_tags.service.is_some() && !self.danger.destructive;
+        body.extend(body::lines(task, self.danger.confirms, keeps_input, &arguments, loop_over));
         let (header, body) = (header.join("\n"), body.join("\n"));
         let checksum = Checksum::new(&format!("{header}\n\n{body}\n"), &self.signature(), self.danger.destructive);
         format!("{header}\n{checksum}\n\n{body}\n")
@@ -70,6 +76,7 @@ impl Draft<'_> {
         description: &str,
         arguments: &[Argument<'_>],
         destructive: bool,
+        run_tags: RunTags,
         wrong_ways: &[String],
     ) -> Vec<String> {
         let mut lines = vec!["#!/usr/bin/env bash".to_owned(), format!("# @description {description}")];
@@ -77,6 +84,7 @@ impl Draft<'_> {
         let declare = |name: &String| format!("# @{} {name}", if sounds_secret(name) { "secret" } else { "env" });
         lines.extend(self.reads.iter().map(declare));
         lines.extend(destructive.then(|| "# @destructive".to_owned()));
+        lines.extend(run_tags.lines());
         // The proper command would be a way round the question that a destructive tool asks.
         let replaced = wrong_ways.iter().chain(self.task.right_ways.iter().filter(|_| destructive));
         let is_pattern = |way: &&String| is_plain(&self.task.name) && is_plain_phrase(way);

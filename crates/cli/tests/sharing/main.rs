@@ -9,6 +9,7 @@ mod import_inheritance;
 mod import_runners;
 mod import_selection;
 mod import_sources;
+mod import_tags;
 mod import_update;
 mod skills;
 mod tap_fetching;

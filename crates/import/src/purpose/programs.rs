@@ -63,11 +63,19 @@ const ROWS: &[(&str, &str, Role)] = &[
 pub(crate) struct Step {
     pub(crate) role: Role,
     pub(crate) program: String,
+    subcommand: Option<String>,
     /// It is told to change no file, as by `--check`.
     pub(crate) only_checks: bool,
     /// It is told to change files, as by `--fix`.
     pub(crate) fixes: bool,
     pub(crate) watches: bool,
+}
+
+impl Step {
+    /// Whether `word` is its program or its first operand.
+    pub(crate) fn is_named(&self, word: &str) -> bool {
+        self.program == word || self.subcommand.as_deref() == Some(word)
+    }
 }
 
 /// The well-known commands in some shell code.
@@ -96,6 +104,7 @@ fn step(command: &Invocation) -> Option<Step> {
     Some(Step {
         role,
         program: program.replace("docker-compose", "docker compose"),
+        subcommand: subcommand.map(str::to_owned),
         only_checks: has("--check --check-only --diff --dry-run --test -c -l") && !fixes && !has("-w"),
         fixes,
         watches: has("--watch --watchAll"),

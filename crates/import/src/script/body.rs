@@ -15,7 +15,13 @@ pub(super) struct Loop {
 type LoopOver = fn(&Argument<'_>) -> Option<Loop>;
 
 /// `confirms` says that the task runner would stop to ask.
-pub(super) fn lines(task: &Task, confirms: bool, arguments: &[Argument<'_>], loop_over: LoopOver) -> Vec<String> {
+pub(super) fn lines(
+    task: &Task,
+    confirms: bool,
+    keeps_input: bool,
+    arguments: &[Argument<'_>],
+    loop_over: LoopOver,
+) -> Vec<String> {
     let mut lines = Vec::new();
     let mut command: Vec<String> = task.command.iter().map(|word| quote(word).into_owned()).collect();
     if let Some(yes) = task.yes.filter(|_| confirms) {
@@ -43,7 +49,7 @@ pub(super) fn lines(task: &Task, confirms: bool, arguments: &[Argument<'_>], loo
         }
         body.pass(argument, before.filter(|before| !before.is_always_set && !argument.param.is_set_apart));
     }
-    body.finish()
+    body.finish(keeps_input)
 }
 
 struct Body<'a> {
@@ -127,9 +133,9 @@ impl Body<'_> {
     }
 
     /// Standard input holds the call's JSON, which the task must not take for an answer or for data.
-    fn finish(mut self) -> Vec<String> {
+    fn finish(mut self, keeps_input: bool) -> Vec<String> {
         let command = self.command.map_or_else(|| "\"${command[@]}\"".to_owned(), |words| words.join(" "));
-        self.lines.push(format!("exec {command} </dev/null"));
+        self.lines.push(format!("exec {command}{}", if keeps_input { "" } else { " </dev/null" }));
         self.lines
     }
 }

@@ -9,6 +9,7 @@ use super::body::{self, Loop};
 use super::{Draft, origin};
 use crate::description;
 use crate::exposure::Exposure;
+use crate::run_tags::RunTags;
 use crate::task::{Preset, Source};
 
 impl Draft<'_> {
@@ -28,10 +29,11 @@ impl Draft<'_> {
         let is_bun_test = task.source == Source::Package && task.run_by() == "bun" && task.name == "test";
         wrong_ways.extend((is_bun_test && !task.body.contains("bun test")).then(|| "bun test".to_owned()));
 
-        let mut lines = self.tags(&description::literal(task), &arguments, destructive, &wrong_ways);
+        let mut lines =
+            self.tags(&description::literal(task), &arguments, destructive, RunTags::default(), &wrong_ways);
         lines.extend([String::new(), format!("# Imported from {}", origin(task)), "set -euo pipefail".to_owned()]);
         lines.extend(task.folder.iter().map(|folder| format!("cd {}", quote(&format!("./{folder}")))));
-        lines.extend(body::lines(task, self.danger.confirms, &arguments, |argument| Some(json_loop(argument))));
+        lines.extend(body::lines(task, self.danger.confirms, false, &arguments, |argument| Some(json_loop(argument))));
         lines.join("\n") + "\n"
     }
 }
