@@ -23,6 +23,7 @@ SIZES = (5, 1_000, 10_000)
 PACKAGE_FILES = ("package.json", "src/a/a.ts", "src/b/b.ts", "test/a.ts", "dist/a.js", "node_modules/a/a.js")
 BUBBLEWRAP = "bwrap --ro-bind / / --dev /dev --proc /proc --unshare-net --unshare-pid"
 LOG_LINE = "2027-01-02T10:00:00Z INFO request {number} to /api/users served in 12 ms by worker-7 (cache hit)\n"
+ERROR_LINE = "src/cart.ts:{number}:7: error: a value of type string cannot be used as a number\n"
 COLOURED_LINE = "\x1b[2m10:00:00\x1b[0m \x1b[32m✓\x1b[0m request {number} to /api/users served in \x1b[1m12 ms\x1b[0m\n"
 
 
@@ -133,6 +134,7 @@ class Suite:
             ("1 KB", LOG_LINE, 11, 1),
             ("1 GB", LOG_LINE, 110_000, 100),
             ("1 GB in colour", COLOURED_LINE, 115_000, 100),
+            ("1 GB of errors", ERROR_LINE, 130_000, 100),
         ):
             name = label.replace(" ", "-")
             log = place.write(name, "".join(line.format(number=number) for number in range(lines)))

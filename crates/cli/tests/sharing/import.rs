@@ -183,12 +183,13 @@ fn headers_come_from_the_tasks_own_words() {
             "param open string=false The task's `open`",
             "param host string The task's `host`; if left out, `(version + \".test\")`",
             "param tag string The task's `tag`; if left out, `x`",
+            "service",
         ],
     );
-    expect("lint", &["description Lint the sources"]);
-    expect("format", &["description Format: everything"]);
+    expect("lint", &["description Lint the sources", "writes .", "quiet"]);
+    expect("format", &["description Format: everything", "writes ."]);
     expect("deps", &["description Install the dependencies"]);
-    expect("make-test", &["description Run the tests", "param args string Sets ARGS"]);
+    expect("make-test", &["description Run the tests", "param args string Sets ARGS", "quiet"]);
     expect(
         "upload",
         &[

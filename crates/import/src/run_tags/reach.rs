@@ -1,7 +1,7 @@
 //! Whether a task evidently needs what a confined tool lacks: the network, a daemon, this host's servers, or the right
 //! to write to `.git`, to `.env` files or outside the repository.
 
-use toolbang_shell::{CommandLine, Invocation, Names, Start, name_words, resources_used};
+use toolbang_shell::{CommandLine, Invocation, Names, name_words, resources_used};
 
 use crate::task::Task;
 
@@ -10,7 +10,7 @@ const WIDE_WORDS: Names = Names("acceptance docker e2e integration integrations 
 
 /// These do only in a name.
 const WIDE_NAME_WORDS: Names = Names(
-    "android audit browser compose container db functional image images install ios live mariadb mysql network \
+    "android audit browser compose container db download fetch functional image images install ios live mariadb mysql network \
      online postgres postgresql remote system",
 );
 
@@ -38,8 +38,10 @@ const WIDE_SUBCOMMANDS: [(&str, &str); 6] = [
 /// The options whose value says what is left out.
 const EXCLUDING: Names = Names("deselect exclude ignore not skip");
 
+/// Code that cannot be read in full counts as doing so.
 pub(super) fn reaches_out(task: &Task, line: &CommandLine) -> bool {
     name_words(task.short_name()).iter().any(|word| WIDE_WORDS.has(word) || WIDE_NAME_WORDS.has(word))
+        || !line.complete
         || !resources_used(&task.shell()).is_empty()
         || line.invocations.iter().any(|command| is_wide(command) || fetches(command) || writes_elsewhere(command))
 }
@@ -66,8 +68,8 @@ fn fetches(command: &Invocation) -> bool {
         ("go", Some("run"), Some(package)) => has_version(package),
         ("pnpm" | "yarn", Some("dlx"), _) | ("uv", Some("tool"), _) => true,
         ("uv", Some("run"), _) => arguments.has_any(&["--with", "--isolated"]),
-        ("build", ..) => matches!(command.start, Start::Launched(_) | Start::Interpreted),
-        _ => false,
+        // `python -m build` installs its build tools first.
+        _ => command.args.array_windows().any(|[option, module]| option.text == "-m" && module.text == "build"),
     }
 }
 

@@ -5,7 +5,7 @@ use toolbang_shell::{CommandLine, Invocation, Names, name_words};
 use crate::purpose::{Purpose, Role};
 use crate::task::{Source, Task};
 
-/// Programs, their subcommands, and the ready text. `*` is any use, and `-` one without an operand.
+/// Programs, their subcommands, and the ready text. `*` is any use, and `-` one without a subcommand.
 ///
 /// A text is given only where it was seen in the output of the program's latest release.
 const SERVERS: &[(&str, &str, &str)] = &[
@@ -16,14 +16,13 @@ const SERVERS: &[(&str, &str, &str)] = &[
     ("webpack webpack-cli", "serve server s", "Project is running at"),
     ("webpack-dev-server", "*", "Project is running at"),
     ("http-server", "*", "Available on:"),
-    ("serve", "*", "Accepting connections at"),
     ("uvicorn", "*", "Uvicorn running on"),
     ("gunicorn", "*", "Listening at:"),
     ("flask", "run", "Running on"),
     ("manage.py django-admin", "runserver", "Quit the server with"),
     ("mkdocs", "serve", "Serving on"),
     ("http.server", "*", "Serving HTTP on"),
-    ("air bacon cargo-watch live-server nodemon ptw sphinx-autobuild ts-node-dev watchexec", "*", ""),
+    ("air bacon cargo-watch live-server nodemon ptw serve sphinx-autobuild ts-node-dev watchexec", "*", ""),
     ("fastapi", "dev run", ""),
     ("docusaurus expo nest react-scripts", "start", ""),
     ("hugo jekyll mdbook ng parcel rails trunk vue-cli-service zola", "serve server", ""),
@@ -47,7 +46,7 @@ const SERVICE_WORDS: Names = Names("dev preview run serve server start storybook
 pub(super) fn ready_text(command: &Invocation) -> Option<&'static str> {
     let (program, arguments) = (command.program(), command.arguments());
     let operands: Vec<&str> = arguments.operands().map(|word| word.text.as_str()).collect();
-    let subcommand = operands.first().copied().unwrap_or("-");
+    let subcommand = operands.first().copied().filter(|first| !first.contains(['/', '.'])).unwrap_or("-");
     let is_watch_option = |text: &str| {
         matches!(text, "--watch" | "--watch=true" | "--watch=forever" | "--watchAll")
             || WATCH_WITH_W.has(program) && matches!(text, "-w" | "-cw" | "-wc" | "watch")
@@ -84,7 +83,11 @@ pub(super) fn of(task: &Task, purpose: &Purpose, line: &CommandLine, texts: &[&'
         [] => is_named_as_one(&name) && line.invocations.last().is_some_and(sounds_lasting),
         _ => is_named || ends_in_one && !has_background_job(task),
     };
-    is_service.then_some(if let [only] = texts { only } else { "" })
+    let is_certain = ends_in_one || !line.invocations.iter().any(runs_other_packages);
+    is_service.then_some(match texts {
+        [only] if is_certain => only,
+        _ => "",
+    })
 }
 
 /// `dev`, `dev:web` and `css:watch` are such names, and `dev:seed` and `install-dev` are not.
@@ -107,6 +110,12 @@ fn sounds_lasting(command: &Invocation) -> bool {
         [&command.path].into_iter().chain(&command.args).flat_map(|word| name_words(&word.text)).collect();
     let has = |wanted| words.iter().any(|word| Names(wanted).has(word));
     has("concurrently dev hot reload serve server watch") && !has("add build cli install sync")
+}
+
+/// Whether a script that it names may be another package's, and so start another server.
+fn runs_other_packages(command: &Invocation) -> bool {
+    let options = ["--cwd", "--dir", "--filter", "--prefix", "--recursive", "--workspace", "-C", "-F", "-r", "-w"];
+    Names("cd lerna nx turbo").has(command.program()) || command.arguments().has_any(&options)
 }
 
 fn is_detached(command: &Invocation) -> bool {

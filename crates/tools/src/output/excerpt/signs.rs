@@ -22,6 +22,7 @@ pub(super) enum Verdict {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
+#[expect(clippy::struct_excessive_bools, reason = "the signs are independent of one another")]
 pub(super) struct Signs {
     pub(super) verdict: Verdict,
     /// Its label is the log level `ERROR`, which passing tests print too.
@@ -51,7 +52,6 @@ impl Signs {
         while let Some(&byte) = line.get(at) {
             if !byte.is_ascii_alphanumeric() {
                 match byte {
-                    b' ' => {}
                     b'\'' | b'`' if quote.is_some() => quote = None,
                     b'\'' | b'`' if at > 0 && matches!(line[at - 1], b' ' | b'(') => quote = Some(byte),
                     0xc0.. => signs.read_symbol(&line[at..], previous.is_empty() || line[at - 1] == b' '),
