@@ -64,12 +64,19 @@ fn a_cancelled_call_ends_and_gets_no_reply() {
 #[cfg(target_os = "linux")]
 fn a_child_in_a_group_of_its_own_ends_too() {
     let repo = repo!();
-    repo.tool("t", &[], "set -m; sleep 300 & echo $! > pid; wait");
-    let mut client = repo.serve();
-    client.begin("t", json!({}));
-    let pid = repo.pid_in("pid");
-    client.close();
-    await_end(pid);
+    repo.tool("t", &[], "sleep .3; set -m; sleep 300 & echo $! > pid; wait");
+    for is_killed in [false, true] {
+        let mut client = repo.serve();
+        client.begin("t", json!({}));
+        let pid = repo.pid_in("pid");
+        client.request("ping", json!({}));
+        if is_killed {
+            signal(client.process.id(), Signal::KILL);
+        }
+        client.close();
+        await_end(pid);
+        std::fs::remove_file(repo.root.join("pid")).unwrap();
+    }
 }
 
 #[test]

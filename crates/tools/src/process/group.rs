@@ -17,9 +17,6 @@ const GRACE: Duration = Duration::from_millis(1500);
 const POLL: Duration = Duration::from_millis(10);
 const BUSY_RETRIES: u32 = 20;
 
-/// A killed process has its port until it has exited. One that nobody reaps never seems to, so the wait is short.
-const AFTER_KILL: Duration = Duration::from_millis(500);
-
 /// A filter that a service logs through gets this long to pass on the last lines.
 const LAST_WORDS: Duration = Duration::from_millis(100);
 
@@ -127,7 +124,8 @@ impl Group {
         let groups = self.groups();
         signal_all(&groups, Signal::KILL);
         if self.mark.is_some() {
-            self.wait_for(&groups, AFTER_KILL).await;
+            // A killed server has its port until it has exited.
+            self.wait_for(&groups, GRACE).await;
         }
         // A process that is stuck in the kernel must not hold the call. Dropping the group takes care of it.
         if timeout(GRACE, self.exit()).await.is_ok() {
@@ -140,8 +138,9 @@ impl Group {
         let deadline = Instant::now() + patience;
         while Instant::now() < deadline {
             // The leader counts as a member of its group until it is reaped.
-            self.poll_exit();
-            if groups.iter().all(|&group| process::test_kill_process_group(group).is_err()) {
+            let is_reaped = self.poll_exit().is_some();
+            let are_gone = groups.iter().all(|&group| process::test_kill_process_group(group).is_err());
+            if are_gone || (is_reaped && system::are_only_zombies(groups)) {
                 break;
             }
             sleep(POLL).await;

@@ -103,15 +103,33 @@ fn pointers<'a>(strings: impl Iterator<Item = &'a CStr>) -> Vec<*const c_char> {
 /// `mark`, also those of the processes that have it.
 pub(super) fn groups_of(leader: Pid, mark: Option<&Mark>) -> impl Iterator<Item = Pid> {
     let mark = mark.map(Mark::assignment);
-    std::fs::read_dir("/proc").into_iter().flatten().filter_map(move |entry| {
-        let entry = entry.ok()?;
-        let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
-        let has = |mark: &String| {
-            let variables = std::fs::read(entry.path().join("environ")).unwrap_or_default();
-            variables.split(|&byte| byte == 0).any(|variable| variable == mark.as_bytes())
-        };
+    processes().filter_map(move |pid| {
+        let has =
+            |mark: &String| read(pid, "environ").split(|&byte| byte == 0).any(|variable| variable == mark.as_bytes());
         // SAFETY: takes and returns plain numbers. Kernel threads are in session 0, which rustix cannot return.
         let session = unsafe { libc::getsid(pid.as_raw_pid()) };
         (session == leader.as_raw_pid() || mark.as_ref().is_some_and(has)).then(|| process::getpgid(Some(pid)).ok())?
     })
+}
+
+/// Whether every process in the `groups` has exited. In a container, nobody may ever reap them.
+pub(super) fn are_only_zombies(groups: &[Pid]) -> bool {
+    processes().all(|pid| {
+        // SAFETY: takes and returns plain numbers. Kernel threads are in group 0, which rustix cannot return.
+        let own = unsafe { libc::getpgid(pid.as_raw_pid()) };
+        // A process shows as a zombie while its other threads are still exiting, and its files are still open.
+        let has_exited = |status: &str| status.contains("\nState:\tZ") && status.contains("\nThreads:\t1\n");
+        !groups.iter().any(|group| group.as_raw_pid() == own)
+            || has_exited(&String::from_utf8_lossy(&read(pid, "status")))
+    })
+}
+
+fn processes() -> impl Iterator<Item = Pid> {
+    let entries = std::fs::read_dir("/proc").into_iter().flatten();
+    entries.filter_map(|entry| Pid::from_raw(entry.ok()?.file_name().to_str()?.parse().ok()?))
+}
+
+/// It is empty for a process that has gone, or is another user's.
+fn read(pid: Pid, file: &str) -> Vec<u8> {
+    std::fs::read(format!("/proc/{}/{file}", pid.as_raw_pid())).unwrap_or_default()
 }

@@ -36,3 +36,8 @@ pub(super) fn exit_notice(_: Pid) -> Option<AsyncFd<OwnedFd>> {
 pub(super) fn groups_of(_: Pid, _: Option<&Mark>) -> impl Iterator<Item = Pid> {
     std::iter::empty()
 }
+
+/// There is no telling, and the system reaps them soon.
+pub(super) fn are_only_zombies(_: &[Pid]) -> bool {
+    false
+}
