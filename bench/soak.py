@@ -1,4 +1,4 @@
-"""Makes many calls with random cancellations, timeouts and edits, and fails on a wrong reply or a leak. Linux only."""
+"""Makes many calls with random cancellations, timeouts, edits and services; fails on a wrong reply or a leak. Linux only."""
 
 import argparse
 import contextlib
@@ -10,14 +10,20 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from bench.protocols import Stdio
+from bench.protocols import Json, Stdio
 from bench.scratch import Place, peak_mib
 
 IN_FLIGHT = 16
 HEADER = "#!/bin/sh\n# @description A soak tool.\n# @param *n integer The call's number\n"
 SLEEPER = 'echo "$OCTOMIND_PARAM_N"; sleep 600 & wait\n'
 # The share of each kind of call.
-KINDS = {"echo": 90, "edited": 5, "fails": 2, "cancelled": 2, "times-out": 0.8, "floods": 0.2}
+KINDS = {"echo": 90, "edited": 5, "fails": 2, "cancelled": 2, "times-out": 0.8, "floods": 0.2, "service": 0.5}
+# It leaves a child in a session of its own. With an odd number, it crashes soon after it is ready.
+SERVICE = """# @service up
+setsid sleep 600 & echo "up $OCTOMIND_PARAM_N"
+[ $((OCTOMIND_PARAM_N % 2)) = 0 ] || { sleep .2; exit 3; }
+while :; do seq 1000; sleep .1; done
+"""
 
 
 class Soak:
@@ -32,6 +38,7 @@ class Soak:
         place.tool("floods", HEADER + 'seq 20000; echo "$OCTOMIND_PARAM_N"\n')
         place.tool("cancelled", HEADER + SLEEPER)
         place.tool("times-out", HEADER + "# @timeout 50ms\n" + SLEEPER)
+        place.tool("service", HEADER + SERVICE)
         self.edit()
 
     def edit(self) -> None:
@@ -43,7 +50,11 @@ class Soak:
         [kind] = self.random.choices(list(KINDS), list(KINDS.values()))
         if self.random.random() < 0.01:
             self.edit()
-        request = self.session.begin("tools/call", {"name": kind, "arguments": {"n": number}})
+        arguments: Json = {"n": number}
+        if kind == "service":
+            kind = self.random.choice(["service", "service", "tool_output", "stop_tool"])
+            arguments = arguments if kind == "service" else {"name": "service"}
+        request = self.session.begin("tools/call", {"name": kind, "arguments": arguments})
         if kind == "cancelled":
             self.doomed.append(request)
         else:
@@ -64,6 +75,12 @@ class Soak:
         text, failed = reply["result"]["content"][0]["text"], reply["result"]["isError"]
         if kind == "times-out":
             is_right = failed and text.startswith("Timed out")
+        elif kind == "service":
+            # A later call may replace or stop it before it is ready.
+            signs = ["`service` was stopped", "exit status 3"] if failed else [f"up {number}\n"]
+            is_right = any(sign in f"{text}\n" for sign in signs)
+        elif kind in ("tool_output", "stop_tool"):
+            is_right = "`service`" in text and len(text) <= 8000
         elif kind == "edited" and failed:
             # A script that is edited while its call waits for a turn must not run.
             is_right = "has just changed" in text
@@ -82,6 +99,7 @@ class Soak:
         self.cancel()
         while self.awaited:
             self.check_reply()
+        self.session.ask("tools/call", {"name": "stop_tool", "arguments": {"name": "service"}})
         time.sleep(3)
         server = self.session.process.pid
         assert not (left := self.leftovers(server)), f"processes left: {left}"
