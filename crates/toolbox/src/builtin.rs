@@ -55,7 +55,10 @@ pub(crate) fn search_header() -> Header {
 
 /// Every request to a model carries these two, so they are kept under 600 bytes together.
 pub fn follow_up_definitions() -> [Definition; 2] {
-    [define(STOP, &stop_header(), Class::Readonly), define(OUTPUT, &output_header(), Class::Readonly)]
+    let mut output = output_header();
+    // It is seldom needed, and the page that needs it names it.
+    output.params.retain(|param| param.name != "column");
+    [define(STOP, &stop_header(), Class::Readonly), define(OUTPUT, &output, Class::Readonly)]
 }
 
 pub(crate) fn output_header() -> Header {

@@ -49,6 +49,18 @@ impl LatestCalls {
         here.map(|call| (call.tool.clone(), call.latest.clone())).collect()
     }
 
+    /// Forgets the tool's output as a new call begins, so that it is never taken for that call's. If the tool has a
+    /// running service instead, that is given.
+    pub(crate) fn begin_call(&self, worktree: &Path, tool: &str) -> Option<Arc<Service>> {
+        let mut calls = self.calls();
+        let index = calls.iter().rposition(|call| call.is_of(worktree, tool))?;
+        if calls[index].is_live() {
+            return calls[index].service().cloned();
+        }
+        calls.remove(index);
+        None
+    }
+
     /// Keeps the output of a call, unless a later call of the tool has started a service meanwhile.
     pub(crate) fn keep_output(&self, worktree: &Path, tool: &str, output: Transcript) {
         let mut calls = self.calls();

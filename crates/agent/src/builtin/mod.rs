@@ -114,7 +114,7 @@ impl Builtin {
             Self::Edit | Self::Write => files::prepare_change(self, &given, toolbox, allowances)?,
             Self::Skill => {
                 let text = read_skill(&given, &toolbox.skills(&toolbox.catalog()))?;
-                Prepared::unasked(Work::Tell(Reply::success(toolbox.shape(self.name(), &text))))
+                Prepared::unasked(Work::Tell(Reply::success(toolbox.shape_and_keep(self.name(), text))))
             }
         })
     }

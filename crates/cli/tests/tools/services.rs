@@ -49,6 +49,15 @@ fn the_text_is_found_however_it_is_printed() {
 }
 
 #[test]
+fn the_lines_at_the_text_survive_a_long_start() {
+    let repo = repo!();
+    repo.tool("t", &["@service ready in"], r"seq 9000; printf 'ready in 5 ms\n\nhttp://localhost:1\n'; seq 9000; sleep 300");
+    let said = repo.serve().call("t", json!({})).success();
+    assert_has(&said, &["\nready in 5 ms\n\nhttp://localhost:1\n", "lines cut]", "from offset 1."]);
+    assert!(said.len() <= 8_000);
+}
+
+#[test]
 fn without_a_text_it_is_ready_once_quiet() {
     for body in ["sleep 300", "echo watching; sleep 300"] {
         let repo = repo!();
@@ -77,7 +86,7 @@ fn the_timeout_is_for_getting_ready() {
     let repo = repo!();
     repo.tool("t", &["@service up", "@timeout 2s"], "echo $$ > pid; echo compiling; sleep 300");
     repo.tool("noisy", &["@service", "@timeout 2s"], "yes");
-    repo.tool("fine", &["@service up", "@timeout 1s"], "echo up; sleep 300");
+    repo.tool("fine", &["@service \"up\"", "@timeout 1s"], "echo up; sleep 300");
     let mut client = repo.serve();
     client.call("fine", json!({})).success();
     assert_has(&client.call("t", json!({})).failure(), &["Timed out after 2s", "never printed `up`", "compiling"]);
@@ -183,9 +192,9 @@ fn stop_tool_ends_it_even_when_its_script_is_gone() {
 
 #[test]
 fn its_log_is_masked_and_bounded() {
-    let mut repo = repo!();
-    repo.set("DATABASE", "hunter2-hunter2");
-    service(&repo, &["@secret DATABASE"], r#"printf hunter2-; sleep .1; echo "hunter2 and $DATABASE""#);
+    let repo = repo!();
+    repo.write(".env", "DATABASE=hunter2-hunter2");
+    service(&repo, &["@secret *DATABASE"], r#"printf hunter2-; sleep .1; echo "hunter2 and $DATABASE""#);
     let mut client = repo.serve();
     assert_has(&client.call("t", json!({})).success(), &["\n[masked:DATABASE] and [masked:DATABASE]\n"]);
     order(&repo, "seq 3 1000000; echo $$ > printed");

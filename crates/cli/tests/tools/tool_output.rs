@@ -43,6 +43,7 @@ fn a_pattern_gives_numbered_lines_in_context_without_running_again() {
     }
     assert_has(&read(&mut client, json!({"pattern": r"row (7|9|70)\."})), &["8-row 8.\n9:row 9.", "11.\n--\n68-"]);
     assert_has(&read(&mut client, json!({"pattern": "Error"})), &["None of the 100001 lines"]);
+    assert_has(&read(&mut client, json!({"pattern": "row(?!x)"})), &["no valid regular expression"]);
     assert_eq!(repo.read("runs"), "x\n");
 }
 
@@ -101,6 +102,18 @@ fn it_reads_the_latest_call_masked_whether_or_not_that_was_cut() {
     assert_has(&client.call("tool_output", json!({"name": "other"})).failure(), &["output of: t."]);
     let as_the_model_knows_it = json!({"name": "tool_output", "arguments": {"name": "mcp__toolbang__t"}});
     assert_has(&client.call("call_tool", as_the_model_knows_it).success(), &["Lines 1-2"]);
+}
+
+#[test]
+fn an_earlier_success_is_not_taken_for_a_call_that_still_runs() {
+    let repo = repo!();
+    repo.tool("t", &[], "[ -e slow ] && echo $$ > pid && sleep 300; echo passed");
+    let mut client = repo.serve();
+    client.call("t", json!({})).success();
+    repo.write("slow", "");
+    client.begin("t", json!({}));
+    repo.pid_in("pid");
+    assert_has(&client.call("tool_output", json!({"name": "t"})).failure(), &["wait for its result"]);
 }
 
 #[test]

@@ -32,9 +32,9 @@ impl Toolbox {
         reply
     }
 
-    /// Ends the service of a script that has been edited into an ordinary tool.
-    pub(super) async fn stop_former_service(&self, script: &Script) {
-        if let Some(service) = self.latest_calls.service(&self.workspace.top, &script.name) {
+    /// Clears away the tool's latest call, which may have left a service if its script has been edited since.
+    pub(super) async fn clear_latest(&self, tool: &str) {
+        if let Some(service) = self.latest_calls.begin_call(&self.workspace.top, tool) {
             service.stop().await;
         }
     }
@@ -51,10 +51,17 @@ impl Toolbox {
         self.latest_calls.keep_output(&self.workspace.top, tool, output);
     }
 
+    /// Shapes the `text` that the built-in `tool` gives, and keeps all of it for `tool_output`.
+    pub fn shape_and_keep(&self, tool: &str, text: String) -> String {
+        let shaped = self.executor.shape(tool, &text);
+        self.latest_calls.keep_output(&self.workspace.top, tool, Transcript::of_text(text));
+        shaped
+    }
+
     pub(super) async fn tool_output(&self, arguments: &Arguments) -> Reply {
         let (name, query, secrets) = (self.name_in(arguments), query_in(arguments), self.secrets());
         let transcript = match self.latest_calls.get(&self.workspace.top, name) {
-            Some(Latest::Service(service)) if query == Query::default() => {
+            Some(Latest::Service(service)) if query.pattern.is_none() && query.offset.is_none() => {
                 return Reply::success(service.news(&secrets));
             }
             Some(Latest::Service(service)) => service.transcript(),
@@ -62,7 +69,7 @@ impl Toolbox {
             None => {
                 let (name, others) = (abbreviate(name, 80), self.called_tools(|_| true));
                 return Reply::failure(format_args!(
-                    "No output of `{name}` is kept: call it first. There is output of: {others}."
+                    "No output of `{name}` is kept: call it first, and wait for its result. There is output of: {others}."
                 ));
             }
         };

@@ -46,6 +46,9 @@ impl Toolbox {
             Work::Shell { .. } => Some(SHELL),
             _ => tool.as_ref().map(Tool::name),
         };
+        if let Some(name) = kept_as {
+            self.clear_latest(name).await;
+        }
         let log = |record: fn(&str) -> CallRecord| tool.iter().for_each(|tool| self.record(&record(tool.name())));
         // The tool is started first, so that neither it nor its answer waits for the log.
         let performed = async {
@@ -127,10 +130,7 @@ impl Toolbox {
             Work::Script(script, arguments) if script.header.service.is_some() => {
                 Answer::Reply(Box::pin(self.call_service(script, arguments, observer)).await)
             }
-            Work::Script(script, arguments) => {
-                self.stop_former_service(&script).await;
-                Answer::Reply(self.executor.call(&script, arguments, observer).await)
-            }
+            Work::Script(script, arguments) => Answer::Reply(self.executor.call(&script, arguments, observer).await),
             Work::Output(arguments) => Answer::Reply(Box::pin(self.tool_output(&arguments)).await),
             Work::Stop(arguments) => Answer::Reply(Box::pin(self.stop_tool(&arguments)).await),
             Work::Server(tool, arguments) => Box::pin(self.call_server(&tool, arguments, observer)).await,

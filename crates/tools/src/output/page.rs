@@ -81,6 +81,9 @@ impl Transcript {
                 self.walk(|line| matches.add(&line, &mut page))?;
                 format!("Matches: {count} of {last} lines.")
             }
+            (Some(pattern), None) if Regex::new(pattern).is_err() => {
+                format!("None of the {last} lines holds this text, and it is no valid regular expression.")
+            }
             (Some(_), None) => format!("None of the {last} lines matches."),
             (None, None) if first > last => format!("There are {last} lines."),
             (None, None) => {

@@ -18,7 +18,7 @@ const POLL: Duration = Duration::from_millis(10);
 const BUSY_RETRIES: u32 = 20;
 
 /// A filter that a service logs through gets this long to pass on the last lines.
-const LAST_WORDS: Duration = Duration::from_millis(100);
+const LAST_WORDS: Duration = Duration::from_millis(50);
 
 /// A session that we started. Unless it was released, dropping this kills it.
 #[derive(Debug)]

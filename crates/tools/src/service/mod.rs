@@ -9,7 +9,7 @@ mod readiness;
 mod recorder;
 mod report;
 
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
@@ -122,8 +122,8 @@ impl Service {
     /// Runs the script to its end, and gives the last phase.
     async fn run(&self, executor: &Executor) -> Phase {
         let (listener, readiness) = readiness::listen_for(self.ready_text());
-        let secrets = OnceLock::new();
-        let mut recorder = Recorder::new(self, executor, &secrets, listener);
+        let secrets = executor.secrets();
+        let mut recorder = Recorder::new(self, &secrets, listener);
         let mut is_too_late = false;
         let supervise = async {
             is_too_late = !readiness.within(self.script.timeout()).await;
@@ -150,8 +150,9 @@ impl Service {
         }
     }
 
+    /// Quotes around it are dropped, as they are seldom meant to be printed.
     fn ready_text(&self) -> &str {
-        self.script.header.service.as_deref().unwrap_or_default()
+        self.script.header.service.as_deref().unwrap_or_default().trim_matches(['"', '\'', '`', '“', '”'])
     }
 
     fn log(&self) -> MutexGuard<'_, ServiceLog> {
