@@ -51,7 +51,11 @@ fn the_text_is_found_however_it_is_printed() {
 #[test]
 fn the_lines_at_the_text_survive_a_long_start() {
     let repo = repo!();
-    repo.tool("t", &["@service ready in"], r"seq 9000; printf 'ready in 5 ms\n\nhttp://localhost:1\n'; seq 9000; sleep 300");
+    repo.tool(
+        "t",
+        &["@service ready in"],
+        r"seq 9000; printf 'ready in 5 ms\n\nhttp://localhost:1\n'; seq 9000; sleep 300",
+    );
     let said = repo.serve().call("t", json!({})).success();
     assert_has(&said, &["\nready in 5 ms\n\nhttp://localhost:1\n", "lines cut]", "from offset 1."]);
     assert!(said.len() <= 8_000);

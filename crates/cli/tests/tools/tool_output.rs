@@ -77,6 +77,18 @@ fn pages_are_bounded_and_join_up_to_the_whole() {
 }
 
 #[test]
+fn the_gaps_of_a_failure_add_up_to_its_line_numbers() {
+    let repo = repo!();
+    repo.tool("t", &[], "seq -f 'ok %.0f' 5000; (seq 3000; echo 'error: it broke'; seq 3000) >&2; exit 1");
+    let mut client = repo.serve();
+    let result = client.call("t", json!({})).failure();
+    let before =
+        result.lines().skip(2).take_while(|&line| line != "error: it broke").filter(|&line| line != "[stderr]");
+    let offset = 1 + before.map(|line| number_after(line, "[... ").unwrap_or(1)).sum::<usize>();
+    assert_has(&read(&mut client, json!({"offset": offset, "limit": 1})), &["error: it broke\n[Lines 8001-8001"]);
+}
+
+#[test]
 fn a_very_long_line_is_shown_around_each_match() {
     let repo = repo!();
     repo.tool("t", &[], "seq -s , -f 'item%.0f' 100000");

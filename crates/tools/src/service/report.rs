@@ -55,7 +55,7 @@ impl Service {
             _ => {
                 // Each of the calls that waited together needs the reason, so this is not only what is new.
                 let output = secrets.mask(&String::from_utf8_lossy(&self.log().all().text));
-                let output = failure_excerpt(output.trim(), NEWS_BYTES);
+                let output = failure_excerpt(output.trim_end(), NEWS_BYTES);
                 self.log().take_news();
                 return Reply::failure(format!("{}\n{output}", self.state()));
             }
@@ -98,12 +98,25 @@ impl Service {
         let (lines, missed) = log.take_news();
         // More may have become secret since the service started.
         let text = secrets.mask(&String::from_utf8_lossy(&lines.text));
-        let mut news = failure_excerpt(text.trim(), room);
-        if news.len() < text.trim().len() {
+        let text = text.trim_end();
+        let mut news = excerpt_around(self.ready_text(), text, room);
+        if text.len() > room {
             let _ = write!(news, "\n[tool_output has these lines in full, from offset {}.]", lines.lines_before + 1);
         }
         if missed > 0 { format!("[... {missed} lines are no longer kept]\n{news}") } else { news }
     }
+}
+
+/// An excerpt that keeps the last line with `ready_text` and those after it, where a server gives its address.
+fn excerpt_around(ready_text: &str, text: &str, room: usize) -> String {
+    let found = text.rfind(ready_text).filter(|_| !ready_text.is_empty() && text.len() > room);
+    let (before, rest) = text.split_at(found.and_then(|at| text[..at].rfind('\n')).map_or(0, |newline| newline + 1));
+    let start = &rest[..rest.floor_char_boundary(room / 4)];
+    let kept = if start.len() == rest.len() { Some(rest) } else { start.rsplit_once('\n').map(|(lines, _)| lines) };
+    let Some(kept) = kept.filter(|_| found.is_some()) else { return failure_excerpt(text, room) };
+    let after = failure_excerpt(rest.get(kept.len() + 1..).unwrap_or_default(), room / 3);
+    let before = failure_excerpt(before.trim_end(), room - kept.len() - after.len() - 2);
+    [before.as_str(), kept, &after].join("\n").trim_matches('\n').to_owned()
 }
 
 fn exit(ending: Ending) -> String {
