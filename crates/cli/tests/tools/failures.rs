@@ -56,6 +56,13 @@ fn an_error_among_warnings_keeps_the_heading_that_names_its_file() {
 }
 
 #[test]
+fn a_gap_is_shown_if_its_mark_would_be_longer() {
+    let text = failure_of(&format!("\n{FAILURE}\n{FAILURE}{}done\n\n", passes(200)));
+    assert!(text.contains(&format!("]\n\n{FAILURE}\n{FAILURE}")) && !text.contains(" 1 line cut]\n  ✗"), "{text}");
+    assert!(text.trim_end().ends_with("done"), "{text}");
+}
+
+#[test]
 fn timestamps_go_if_most_lines_have_one_and_otherwise_stay() {
     let plain = format!("{}{FAILURE}{}", passes(100), passes(100));
     let stamped = plain.lines().fold(String::new(), |mut text, line| {

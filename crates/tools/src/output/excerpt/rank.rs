@@ -139,17 +139,18 @@ impl Ranking<'_> {
         }
     }
 
-    /// The lines of a short gap come just after the lesser of the two lines round it.
+    /// The lines of a short gap come just after the lesser of the two lines round it. A gap at an end has only one.
     fn close_short_gaps(&mut self) {
-        for before in 0..self.lines.len() {
+        for first in 0..self.lines.len() {
             let mut bytes = 0;
-            for after in before + 2..self.lines.len() {
-                bytes += self.lines[after - 1].least_bytes();
+            for last in first..self.lines.len() {
+                bytes += self.lines[last].least_bytes();
                 if bytes > SHORTEST_GAP {
                     break;
                 }
-                let points = self.points[before].min(self.points[after]) - 0.01;
-                (before + 1..after).for_each(|at| self.raise(at, points));
+                let sides = [first.wrapping_sub(1), last + 1].into_iter().filter_map(|at| self.points.get(at).copied());
+                let points = sides.reduce(f32::min).unwrap_or_default() - 0.01;
+                (first..=last).for_each(|at| self.raise(at, points));
             }
         }
     }
