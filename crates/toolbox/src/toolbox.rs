@@ -61,7 +61,7 @@ impl Toolbox {
     fn with(workspace: Arc<Workspace>, executor: Arc<Executor>, start: Option<Arc<Self>>) -> Self {
         Self {
             script_folders: Arc::new(ScriptFolders::new(workspace.clone(), &RESERVED_NAMES)),
-            latest_calls: start.as_ref().map(|start| start.latest_calls.clone()).unwrap_or_default(),
+            latest_calls: start.as_ref().map_or_default(|start| start.latest_calls.clone()),
             executor,
             fetched: start.as_ref().map_or_default(|start| start.fetched.clone()),
             start,

@@ -105,7 +105,7 @@ fn calls_together_start_one_and_news_comes_once() {
     service(&repo, &[], "sleep .2");
     let mut client = repo.serve();
     for id in [(); 3].map(|()| client.begin("t", json!({}))) {
-        assert_has(&ToolResult::from_response(&client.response(id)).success(), &["is ready"]);
+        assert_has(&ToolResult::from_response(&client.response(id)).success(), &["is ready", "4173"]);
     }
     order(&repo, "echo GET /cart; printf unfinished");
     assert!(!news_until(&mut client, "unfinished").contains("4173"));

@@ -63,7 +63,7 @@ impl Transcript {
     }
 
     fn page(&self, query: &Query) -> io::Result<String> {
-        let readings = query.pattern.as_deref().map(readings).unwrap_or_default();
+        let readings = query.pattern.as_deref().map_or_default(readings);
         let (mut last, mut counts) = (self.lines_before, vec![0_usize; readings.len()]);
         self.walk(|line| {
             last = line.number;

@@ -33,7 +33,7 @@ impl Watchdog {
     pub(super) fn start(leader: Pid, mark: Option<&Mark>) -> io::Result<Self> {
         let (reader, lifeline) = io::pipe()?;
         let null = std::fs::File::options().write(true).open("/dev/null")?;
-        let (leader, mark) = (leader.as_raw_pid().to_string(), mark.map(Mark::assignment).unwrap_or_default());
+        let (leader, mark) = (leader.as_raw_pid().to_string(), mark.map_or_default(Mark::assignment));
         let argv = ["/bin/sh", "-c", SCRIPT, "toolbang-watchdog", &leader, &mark];
         let command = Command { argv: argv.map(Into::into).into(), cwd: "/".into(), variables: Vec::new() };
         let pid = spawn(&command, &[], [reader.as_fd(), null.as_fd(), null.as_fd()])?;

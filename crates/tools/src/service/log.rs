@@ -58,6 +58,12 @@ impl ServiceLog {
         (news, std::mem::take(&mut self.missed_lines))
     }
 
+    /// Makes every line new again.
+    pub(super) fn rewind(&mut self) {
+        (self.told, self.missed_lines) = (0, self.dropped_lines);
+        self.told_unfinished.clear();
+    }
+
     /// The last line that says anything.
     pub(super) fn latest_line(&self) -> Option<&[u8]> {
         let lines = [self.unfinished.as_slice()].into_iter().chain(self.text.rsplit(|&byte| byte == b'\n'));

@@ -43,24 +43,18 @@ impl Service {
 
     /// The answer to a call, once it is no longer starting.
     pub(super) fn outcome(&self, was_ready: bool, secrets: &Secrets) -> Reply {
-        let name = &self.script.name;
-        match &*self.phase.borrow() {
-            Phase::Ready if was_ready => {}
-            Phase::Ready => {
-                let news = self.take_news(if self.script.header.quiet { QUIET_BYTES } else { NEWS_BYTES }, secrets);
-                let state = "is ready, and keeps running. tool_output gives its new lines, and stop_tool ends it.";
-                return Reply::success(format!("`{name}` {state}\n{news}"));
-            }
-            Phase::NotStarted(reason) => return Reply::failure(secrets.mask(reason)),
-            _ => {
-                // Each of the calls that waited together needs the reason, so this is not only what is new.
-                let output = secrets.mask(&String::from_utf8_lossy(&self.log().all().text));
-                let output = failure_excerpt(output.trim_end(), NEWS_BYTES);
-                self.log().take_news();
-                return Reply::failure(format!("{}\n{output}", self.state()));
-            }
+        let phase = self.phase.borrow().clone();
+        if phase == Phase::Ready && was_ready {
+            return Reply::success(self.news(secrets));
         }
-        Reply::success(self.news(secrets))
+        // Each call that waited needs the address or the reason, even if another has been given it.
+        self.log().rewind();
+        if phase != Phase::Ready {
+            return Reply::failure(format!("{}\n{}", self.state(), self.take_news(NEWS_BYTES, secrets)).trim_end());
+        }
+        let news = self.take_news(if self.script.header.quiet { QUIET_BYTES } else { NEWS_BYTES }, secrets);
+        let state = "is ready, and keeps running. tool_output gives its new lines, and stop_tool ends it.";
+        Reply::success(format!("`{}` {state}\n{news}", self.script.name))
     }
 
     pub(super) fn latest_line(&self) -> Option<String> {
