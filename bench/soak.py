@@ -1,4 +1,4 @@
-"""Makes many calls with random cancellations, timeouts, edits and services; fails on a wrong reply or a leak. Linux only."""
+"""Makes many calls with cancellations, timeouts, edits and services; fails on a wrong reply or a leak. Linux only."""
 
 import argparse
 import contextlib

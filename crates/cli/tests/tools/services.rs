@@ -229,7 +229,9 @@ fn nothing_of_it_outlives_the_server() {
             Some(ending) => signal(client.process.id(), ending),
             None => assert_eq!(client.close(), Some(0)),
         }
-        ["pid", "orphan", "session", "group"].into_iter().for_each(|file| await_end(repo.pid_in(file)));
+        for file in ["pid", "orphan", "session", "group"] {
+            await_end(repo.pid_in(file));
+        }
     }
 }
 
@@ -253,7 +255,9 @@ time.sleep(300)";
 fn services_leave_the_slots_to_calls() {
     let repo = repo!();
     let names: Vec<_> = (0..33).map(|number| format!("s{number}")).collect();
-    names.iter().for_each(|name| drop(repo.tool(name, &["@service up"], "echo up; exec sleep 300")));
+    for name in &names {
+        repo.tool(name, &["@service up"], "echo up; exec sleep 300");
+    }
     repo.tool("t", &[], "echo served");
     let mut client = repo.serve();
     for id in names.iter().map(|name| client.begin(name, json!({}))).collect::<Vec<_>>() {
