@@ -13,6 +13,8 @@ const ALWAYS_ASK: &str = "anthropic/requiresUserInteraction";
 pub(crate) enum Client {
     /// Codex, if it can put our questions to the person. Its hook can neither ask nor allow.
     Codex,
+    /// One that can put our questions to the person, and may not ask by itself.
+    WithForms,
     /// It tells our hook when it asks.
     Watched(Asker),
     /// Its own question stands.
@@ -27,6 +29,9 @@ impl Client {
             Some("codex-mcp-client") if shows_forms() => Self::Codex,
             Some("gemini-cli-mcp-client") => Self::Watched(Asker::Gemini),
             Some("opencode") => Self::Watched(Asker::Opencode),
+            // These two ask when our hook or a tool's mark says so.
+            Some(name) if name == "claude-code" || name.starts_with("Visual Studio Code") => Self::Other,
+            _ if shows_forms() => Self::WithForms,
             _ => Self::Other,
         }
     }

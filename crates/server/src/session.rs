@@ -111,6 +111,7 @@ impl Session {
                 has_not_asked: unasked.is_some(),
                 may_write: client::may_write(&context.meta),
             },
+            Client::WithForms => Caller::ClientThatRelays { has_not_asked: false, may_write: true },
             Client::Watched(asker) if was_skipped(asker) => Caller::ClientThatSkipped(asker),
             Client::Watched(_) | Client::Other => Caller::Client { was_told_readonly: false },
         }

@@ -117,6 +117,17 @@ fn a_listing_for_another_codex_thread_does_not_let_an_edited_tool_through() {
 }
 
 #[test]
+fn an_unknown_client_that_shows_forms_gets_our_question() {
+    let repo = project();
+    let mut client = connect(&repo, "newcomer", json!({"elicitation": {}}), McpClient::discover);
+    assert_eq!(client.tool("deploy")["annotations"], json!({"destructiveHint": true}));
+    assert_eq!(client.call("test", json!({})).success(), "it ran");
+    let asked = client.request("tools/call", json!({"name": "deploy"}));
+    assert!(!repo.has("deployed"));
+    repeat(&mut client, json!({"name": "deploy"}), &asked, &yes()).success();
+}
+
+#[test]
 fn any_other_client_keeps_its_own_question() {
     let repo = project();
     for (name, capabilities) in [("claude-code", json!({"elicitation": {}})), (CODEX, json!({}))] {
