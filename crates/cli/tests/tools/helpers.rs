@@ -105,7 +105,7 @@ fn pythons_bytecode_neither_ends_trust_nor_runs_in_place_of_its_source() {
     assert_eq!(repo.shell(".agents/tools/look").success(), "stale\n");
     repo.run(&["trust", "look"]).success();
     for _ in 0..2 {
-        assert_eq!(repo.run(&["call", "look"]).success(), "trusted\n");
+        assert_eq!(repo.serve().call("look", json!({})).success(), "trusted");
         assert_eq!(standing(&repo, "look"), "trusted");
     }
 }

@@ -87,7 +87,11 @@ impl Toolbox {
     /// Decides whether `call` may run now.
     pub fn decide(&self, mut call: Call, caller: Caller<'_>) -> Decision {
         // Here the permission cannot change the outcome, and most calls over MCP are spared reading trust and settings.
-        if matches!(caller, Caller::Client { was_told_readonly: false }) && call.runner.is_none() {
+        // One that a hook may have let through unasked is still checked when it starts.
+        if matches!(caller, Caller::Client { was_told_readonly: false })
+            && call.runner.is_none()
+            && self.latest_catalog().get(call.name()).is_none_or(|(_, permission)| permission.asks() != Asks::Never)
+        {
             return Decision::Permit(Permit { call });
         }
         if matches!(caller, Caller::CommandLine { .. })
