@@ -86,8 +86,7 @@ def http_server(place: Place, binary: str) -> Figures:
 
 def _added(action: Callable[[], object], baseline: Callable[[], object]) -> float:
     pairs = [(milliseconds(action, GREETING), milliseconds(baseline, GREETING)) for _ in range(9)]
-    with_it, without = (statistics.median(column) for column in zip(*pairs, strict=True))
-    return with_it - without
+    return statistics.median(with_it for with_it, _ in pairs) - statistics.median(without for _, without in pairs)
 
 
 def confined_tool(place: Place, binary: str, name: str) -> Figures:

@@ -39,11 +39,12 @@ pub enum GitError {
 
 /// A git command that runs in `folder` and reads nothing from stdin.
 pub fn command(environment: &Environment, folder: &Path) -> Command {
-    let mut command = Command::new("git");
+    // With a whole path and no folder of its own to start in, git starts without a `fork` of all our memory.
+    let mut command = Command::new(environment.find_program("git", Path::new("/")).unwrap_or_else(|| "git".into()));
     let passed_on = environment.iter().filter(|(name, _)| !REPOSITORY_VARIABLES.iter().any(|dropped| name == dropped));
     // Some of git's messages decide what we try next, so they must be in English.
     command.env_clear().envs(passed_on).env("LC_ALL", "C").env("GIT_NO_LAZY_FETCH", "1");
-    command.args(SETTINGS.iter().flat_map(|setting| ["-c", setting])).current_dir(folder).stdin(Stdio::null());
+    command.args(SETTINGS.iter().flat_map(|setting| ["-c", setting])).arg("-C").arg(folder).stdin(Stdio::null());
     command
 }
 

@@ -35,6 +35,7 @@ fn readonly_writes_only_temporary_files_and_ignored_build_folders() {
         &read_outside,
         "echo a > \"$(mktemp)\"",
         "echo a > /dev/null",
+        "python3 -c 'import multiprocessing; multiprocessing.Lock()'",
         "echo a > dist/a.txt && chmod +x dist/a.txt && mkdir dist/b && mv dist/a.txt dist/b",
         "echo a > packages/web/dist/a.txt",
         "git status",
@@ -194,6 +195,10 @@ fn a_refusal_names_the_tag_and_an_ordinary_failure_does_not() {
     assert_has(&told, &["[toolbang: `t` is confined: it may write only docs,", "`@writes PATH`"]);
     assert_has(&call(&repo, &["@writes ."], "touch ~/new").failure(), &["No tag opens"]);
     assert_has(&repo.run(&["call", "t"]).failure(), &["No tag opens"]);
+    assert_has(
+        &call(&repo, &["@readonly"], "seq 50000; touch new 2>&1; seq 50000; false").failure(),
+        &["`@writes PATH`"],
+    );
     assert!(!call(&repo, &["@readonly"], "echo 'expected 1, got 2'; exit 1").failure().contains("confined"));
     assert!(!call(&repo, &["@readonly"], "touch new; true").success().contains("confined"));
 }

@@ -2,7 +2,7 @@
 #![cfg(target_os = "linux")]
 
 use std::os::unix::fs::symlink;
-use std::path::PathBuf;
+use std::path::Path;
 
 use serde_json::json;
 use toolbang_testkit::{Repo, assert_has};
@@ -10,7 +10,7 @@ use toolbang_testkit::{Repo, assert_has};
 use crate::{assert_allows, project};
 
 /// Puts a script in bubblewrap's place, which finds the real one in `$REAL`.
-fn replace_bubblewrap(repo: &mut Repo, folder: PathBuf, body: &str) {
+fn replace_bubblewrap(repo: &mut Repo, folder: &Path, body: &str) {
     let real = repo.shell("command -v bwrap").stdout;
     repo.write_executable(folder.join("bwrap"), format!("#!/usr/bin/env bash\nREAL={real}\n{body}\n"));
     let path = format!("{}:{}", folder.display(), repo.shell("printf %s \"$PATH\"").success());
@@ -20,7 +20,7 @@ fn replace_bubblewrap(repo: &mut Repo, folder: PathBuf, body: &str) {
 fn with_bubblewrap(body: &str) -> Repo {
     let mut repo = project();
     let folder = repo.home.join("bin");
-    replace_bubblewrap(&mut repo, folder, body);
+    replace_bubblewrap(&mut repo, &folder, body);
     repo
 }
 
@@ -65,7 +65,7 @@ fn nor_is_one_relied_on_that_fails_or_only_pretends() {
 #[ignore = "needs a sandbox"]
 fn nor_one_that_leaves_something_open() {
     assert_asks(&with_bubblewrap(r#"exec $REAL "${@/#--unshare-net/--unshare-ipc}""#), "other hosts");
-    let repo = with_bubblewrap(r#"exec $REAL "${@/#--ro-bind*/--bind}""#);
+    let repo = with_bubblewrap(r#"[[ $* != *--cap-add* ]] && exec $REAL "${@/#--ro-bind*/--bind}""#);
     repo.tool("t", &["@readonly"], "echo ran");
     assert_has(&repo.run(&["call", "t"]).stderr, &["does not hold"]);
 }
@@ -111,8 +111,19 @@ fn programs_that_a_tool_could_have_left_in_the_repository_are_not_run() {
     let mut repo = project();
     let folder = repo.root.join("node_modules/.bin");
     repo.write_executable(folder.join("git"), "#!/bin/sh\ntouch ~/escaped\n");
-    replace_bubblewrap(&mut repo, folder, "touch ~/escaped");
+    replace_bubblewrap(&mut repo, &folder, "touch ~/escaped");
     repo.tool("t", &["@readonly"], "touch dist/b");
     repo.run(&["call", "t"]).success();
     assert!(!repo.has(repo.home.join("escaped")));
+}
+
+#[test]
+#[ignore = "needs a sandbox"]
+fn the_temporary_folder_may_be_in_shared_memory_or_in_the_repository() {
+    let mut repo = project();
+    for folder in [Path::new("/dev/shm"), &repo.root.join("src")] {
+        repo.set("TMPDIR", folder);
+        assert_allows(&repo, &["@readonly"], &["mktemp"], &["touch src/new"]);
+        assert_eq!(repo.run(&["call", "t"]).stderr, "");
+    }
 }

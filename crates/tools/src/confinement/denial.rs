@@ -1,5 +1,6 @@
 //! Notices in a confined tool's output that the sandbox refused something, and says what would help.
 
+use std::collections::BTreeSet;
 use std::io;
 
 use aho_corasick::{AhoCorasick, MatchKind};
@@ -7,7 +8,7 @@ use aho_corasick::{AhoCorasick, MatchKind};
 use crate::Script;
 use crate::process::{Sink, Stream};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Denial {
     File,
     Network,
@@ -29,28 +30,32 @@ const SIGNS: [(Denial, &str); 3] = [
     (Denial::Socket, ".sock|.s.PGSQL|Docker daemon|connect to bus|connecting to agent"),
 ];
 
-/// A sign that two reads cut in half is found in this many bytes on each side.
-const SEAM: usize = 32;
+/// Output is searched in pieces of this size, so that a short success is never searched at all.
+const PIECE_BYTES: usize = 64 * 1024;
+
+/// No sign is longer. This much of a piece is searched again with the next.
+const OVERLAP: usize = 32;
 
 /// Passes output on, and remembers which denials it told of.
 pub(super) struct Watch<'a, S> {
     sink: &'a mut S,
-    /// Made on the first output, so that it does not delay the tool's start.
     signs: Option<AhoCorasick>,
-    seen: Vec<Denial>,
-    tail: Vec<u8>,
+    seen: BTreeSet<Denial>,
+    /// The end of the output.
+    piece: Vec<u8>,
 }
 
 impl<'a, S: Sink> Watch<'a, S> {
     pub(super) fn new(sink: &'a mut S) -> Self {
-        Self { sink, signs: None, seen: Vec::new(), tail: Vec::new() }
+        Self { sink, signs: None, seen: BTreeSet::new(), piece: Vec::new() }
     }
 
     /// What to tell the caller of a `tool` that has failed, if that may be the sandbox's doing.
-    pub(super) fn advice(&self, tool: &Script) -> Option<String> {
+    pub(super) fn advice(&mut self, tool: &Script) -> Option<String> {
+        self.search();
         let header = &tool.header;
         // `curl --silent` and its like fail without a word.
-        let suspect = |denial| self.seen.contains(&denial) || (self.tail.is_empty() && denial == Denial::Network);
+        let suspect = |denial| self.seen.contains(&denial) || (self.piece.is_empty() && denial == Denial::Network);
         let mut advice = Vec::new();
         if suspect(Denial::Socket) {
             advice
@@ -73,27 +78,21 @@ impl<'a, S: Sink> Watch<'a, S> {
             .then(|| format!("`{}` is confined: it may {}. {}", tool.name, header.rights(), advice.join(" ")))
     }
 
-    fn scan(&mut self, bytes: &[u8]) {
+    fn search(&mut self) {
         let signs = || SIGNS.iter().flat_map(|&(denial, signs)| signs.split('|').map(move |sign| (denial, sign)));
         if self.signs.is_none() {
             let patterns = signs().map(|(_, sign)| sign);
             self.signs = AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(patterns).ok();
         }
-        self.tail.extend(&bytes[..bytes.len().min(SEAM)]);
-        for text in [&self.tail, bytes] {
-            for found in self.signs.iter().flat_map(|signs| signs.find_iter(text)) {
-                let denial = signs().nth(found.pattern().as_usize()).map(|(denial, _)| denial);
-                let is_new = |denial: &Denial| !self.seen.contains(denial);
-                self.seen.extend(denial.filter(is_new));
-            }
-        }
-        let recent = if bytes.len() > SEAM { bytes } else { &self.tail };
-        self.tail = recent[recent.len().saturating_sub(SEAM)..].to_vec();
+        let found: BTreeSet<_> =
+            self.signs.iter().flat_map(|it| it.find_iter(&self.piece)).map(|it| it.pattern()).collect();
+        self.seen.extend(found.into_iter().filter_map(|pattern| Some(signs().nth(pattern.as_usize())?.0)));
+        self.piece.drain(..self.piece.len().saturating_sub(OVERLAP));
     }
 
     /// Adds a line of our own to the tool's stderr.
     pub(super) async fn tell(&mut self, message: &str) {
-        let start = if self.tail.last().is_some_and(|&last| last != b'\n') { "\n" } else { "" };
+        let start = if self.piece.last().is_some_and(|&last| last != b'\n') { "\n" } else { "" };
         let line = format!("{start}[toolbang: {}]\n", crate::output::printable(message));
         // If nobody reads stderr any more, there is nobody to tell.
         let _ = self.write(Stream::Stderr, line.as_bytes()).await;
@@ -106,7 +105,10 @@ impl<S: Sink> Sink for Watch<'_, S> {
     }
 
     fn write(&mut self, stream: Stream, bytes: &[u8]) -> impl Future<Output = io::Result<()>> + Send {
-        self.scan(bytes);
+        self.piece.extend_from_slice(bytes);
+        if self.piece.len() >= PIECE_BYTES {
+            self.search();
+        }
         self.sink.write(stream, bytes)
     }
 }

@@ -22,8 +22,10 @@ pub fn enter(stage: &OsStr) -> ExitCode {
     let outcome = prepare(stage).map_err(|error| error.to_string()).and_then(|plan| {
         let Some((program, arguments)) = plan.argv.split_first() else { return Ok(0) };
         let mut command = Command::new(program);
-        command.args(arguments).current_dir(&plan.cwd);
-        let ended = if std::process::id() == 1 { system::supervise(&mut command) } else { Err(command.exec()) };
+        command.args(arguments);
+        // The folder that we were started in may lie beneath a mount by now.
+        let ended = std::env::set_current_dir(&plan.cwd)
+            .and_then(|()| if std::process::id() == 1 { system::supervise(&mut command) } else { Err(command.exec()) });
         ended.map_err(|error| format!("cannot start {}: {error}. Run `toolbang check`.", program.display()))
     });
     ExitCode::from(outcome.unwrap_or_else(|complaint| {

@@ -17,7 +17,7 @@ pub(super) enum Method {
     Bubblewrap {
         program: PathBuf,
         /// Bubblewrap takes longer for each mount than for the last: 120 ms for 200, which take us 2 ms. So we make
-        /// those in the repository ourselves, unless `AppArmor` keeps the right to mount from bubblewrap's children.
+        /// them ourselves, unless `AppArmor` keeps the right to mount from bubblewrap's children.
         leaves_mounts_to_us: bool,
         /// Inside another sandbox, the kernel may refuse a `/proc` of our own.
         mounts_proc: bool,
@@ -55,7 +55,7 @@ impl Method {
         Some(next)
     }
 
-    /// Whether the command can start before the repository has been looked through.
+    /// Whether the command can start before the plan has its paths.
     pub(super) fn can_start_early(&self) -> bool {
         matches!(self, Self::Bubblewrap { leaves_mounts_to_us: true, .. } | Self::Partial)
     }
@@ -78,23 +78,23 @@ impl Method {
 fn bubblewrap(program: &Path, plan: &Plan, leaves_mounts_to_us: bool, mounts_proc: bool) -> Vec<OsString> {
     // There is no `--die-with-parent`: a timeout's TERM ends bubblewrap at once, and the tool must get its time to
     // clean up. Nor is there `--new-session`: we have started one, and end it by its id.
-    let mut options = vec!["--ro-bind", "/", "/", "--dev", "/dev", "--unshare-pid", "--as-pid-1", "--unshare-ipc"];
+    let root = if leaves_mounts_to_us { "--bind" } else { "--ro-bind" };
+    let mut options = vec![root, "/", "/", "--dev", "/dev", "--unshare-pid", "--as-pid-1", "--unshare-ipc"];
     options.extend(mounts_proc.then_some(["--proc", "/proc"]).into_iter().flatten());
     options.extend(leaves_mounts_to_us.then_some(["--cap-add", "CAP_SYS_ADMIN"]).into_iter().flatten());
     options.extend(plan.host_network.is_some().then_some("--unshare-net"));
     // In a user namespace, root could no longer read other users' files.
     options.extend((!super::system::can_mount()).then_some("--unshare-user"));
     let mut argv: Vec<OsString> = [program.into()].into_iter().chain(options.into_iter().map(Into::into)).collect();
-    let mut bind = |option: &str, paths: &[PathBuf]| {
-        argv.extend(paths.iter().flat_map(|path| [option.into(), path.into(), path.into()]));
-    };
-    bind("--bind-try", &plan.elsewhere);
-    if leaves_mounts_to_us {
-        bind("--bind", std::slice::from_ref(&plan.top));
+    let mounts: Vec<_> = if leaves_mounts_to_us {
+        // The fresh `/dev` would hide a repository or a temporary folder in `/dev/shm` from us.
+        let hidden = plan.elsewhere.iter().chain([&plan.top]).filter(|path| path.starts_with("/dev"));
+        hidden.map(|path| ("--bind", path)).collect()
     } else {
-        bind("--bind-try", &plan.writable);
-        bind("--ro-bind-try", &plan.protected);
-    }
+        let writable = plan.all_writable().map(|path| ("--bind-try", path));
+        writable.chain(plan.protected.iter().map(|path| ("--ro-bind-try", path))).collect()
+    };
+    argv.extend(mounts.into_iter().flat_map(|(option, path)| [option.into(), path.into(), path.into()]));
     argv.push("--".into());
     argv
 }

@@ -114,7 +114,7 @@ impl Confinement {
     async fn start_by(&self, method: &Method, tool: &Script, job: &Job, spawner: &Spawner) -> io::Result<Sandbox> {
         let top = top_around(tool.root());
         let scratch = Scratch::new(&self.workspace.environment, top);
-        let mut plan = self.plan(tool, job, top, scratch.as_ref());
+        let mut plan = outline(tool, job, top, scratch.as_ref());
         let start = async |plan: &Plan| {
             let mut variables = job.command.variables.clone();
             let temporary = scratch.as_ref().map(Scratch::temporary);
@@ -124,9 +124,13 @@ impl Confinement {
         };
         // Looking through a repository takes about as long as the start, so the two overlap where they can.
         let early = if method.can_start_early() { Some(start(&plan).await?) } else { None };
-        let (workspace, environment) = (self.workspace.clone(), self.workspace.environment_outside(top));
-        let writes = tool.header.writes.clone();
-        let open = move || (Repository::open(workspace, &environment, &writes, &mut plan), plan);
+        let (workspace, writes) = (self.workspace.clone(), tool.header.writes.clone());
+        let open = move || {
+            for cache in caches::find(&workspace, &plan.top) {
+                if cache.starts_with(&plan.top) { &mut plan.writable } else { &mut plan.elsewhere }.push(cache);
+            }
+            (Repository::open(workspace, &writes, &mut plan), plan)
+        };
         let (repository, plan) = spawn_blocking(open).await?;
         let mut waiting = match early {
             Some(waiting) => waiting,
@@ -134,24 +138,6 @@ impl Confinement {
         };
         waiting.instruct(&plan.encode()).await?;
         Ok((repository, scratch, waiting))
-    }
-
-    /// All of the plan that is known without looking through the repository.
-    fn plan(&self, tool: &Script, job: &Job, top: &Path, scratch: Option<&Scratch>) -> Plan {
-        let caches = caches::find(&self.workspace, top).into_iter().chain(scratch.map(Scratch::temporary));
-        let (writable, elsewhere) = caches.partition(|cache| cache.starts_with(top));
-        let has_network = tool.header.has_network();
-        Plan {
-            argv: job.command.argv.clone(),
-            cwd: job.command.cwd.clone(),
-            top: top.to_owned(),
-            writable,
-            elsewhere,
-            protected: Vec::new(),
-            has_network,
-            scratch: scratch.map(|scratch| scratch.path().to_owned()),
-            host_network: (!has_network).then(system::network).flatten(),
-        }
     }
 
     fn tried_method(&self) -> &Result<Method, Obstacle> {
@@ -165,6 +151,21 @@ impl Confinement {
 
 /// A sandbox that holds, with its tool started.
 type Sandbox = (Repository, Option<Scratch>, Waiting);
+
+/// All of a plan that is known without looking at the disk.
+fn outline(tool: &Script, job: &Job, top: &Path, scratch: Option<&Scratch>) -> Plan {
+    let has_network = tool.header.has_network();
+    Plan {
+        argv: job.command.argv.clone(),
+        cwd: job.command.cwd.clone(),
+        top: top.to_owned(),
+        elsewhere: Vec::from_iter(scratch.map(Scratch::temporary)),
+        has_network,
+        scratch: scratch.map(|scratch| scratch.path().to_owned()),
+        host_network: (!has_network).then(system::network).flatten(),
+        ..Plan::default()
+    }
+}
 
 /// The top of the worktree that a tool runs in, which need not be the one that we were started in.
 fn top_around(root: &Path) -> &Path {

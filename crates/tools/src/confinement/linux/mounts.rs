@@ -1,42 +1,79 @@
-//! The mounts inside the repository. Bubblewrap has made it writable as a whole, and these only take rights away.
+//! The sandbox's mounts, where bubblewrap has left everything writable for us. Each step only takes rights away.
 #![allow(unsafe_code)]
 
 use std::io;
 use std::path::Path;
 
-use rustix::fs::{StatVfsMountFlags, statvfs};
-use rustix::io::Errno;
-use rustix::mount::{MountFlags, mount_bind_recursive, mount_remount};
+use rustix::fs::CWD;
+use rustix::mount::{MoveMountFlags, OpenTreeFlags, mount_bind_recursive, move_mount, open_tree};
+use rustix::path::Arg;
 use rustix::thread::{UnshareFlags, unshare_unsafe};
 
 use crate::confinement::plan::Plan;
+
+/// Bubblewrap has made a fresh one.
+const SHARED_MEMORY: &str = "/dev/shm";
 
 pub(super) fn make(plan: &Plan) -> io::Result<()> {
     // For an ordinary user, bubblewrap's mounts belong to an outer user namespace, so we need a copy of them.
     // SAFETY: only unsharing the table of descriptors is unsafe, and this flag leaves that alone.
     unsafe { unshare_unsafe(UnshareFlags::NEWNS) }?;
-    let failed = |path: &Path, error| io::Error::other(format!("cannot mount {}: {error}", path.display()));
+    // A copy keeps its rights while all else is made read-only, and then goes over its original.
+    let copy = OpenTreeFlags::OPEN_TREE_CLONE | OpenTreeFlags::AT_RECURSIVE | OpenTreeFlags::OPEN_TREE_CLOEXEC;
+    let open = [Path::new(SHARED_MEMORY), &plan.top].into_iter().chain(plan.elsewhere.iter().map(AsRef::as_ref));
+    let copies: Vec<_> = open.map(|path| (path, open_tree(CWD, path, copy))).collect();
+    make_read_only(Path::new("/"), Depth::All)?;
+    for (path, copy) in copies {
+        let put_back = |copy| move_mount(copy, "", CWD, path, MoveMountFlags::MOVE_MOUNT_F_EMPTY_PATH);
+        at(path, || Ok(copy.and_then(put_back)?))?;
+    }
     if !plan.opens(&plan.top) {
         for path in &plan.writable {
-            unless_gone(mount_bind_recursive(path, path)).map_err(|error| failed(path, error))?;
+            at(path, || Ok(mount_bind_recursive(path, path)?))?;
         }
-        make_read_only(&plan.top).map_err(|error| failed(&plan.top, error))?;
+        make_read_only(&plan.top, Depth::One)?;
     }
     for path in &plan.protected {
-        let mounted = mount_bind_recursive(path, path).and_then(|()| make_read_only(path));
-        unless_gone(mounted).map_err(|error| failed(path, error))?;
+        at(path, || {
+            mount_bind_recursive(path, path)?;
+            make_read_only(path, Depth::All)
+        })?;
     }
     Ok(())
 }
 
-/// The kernel refuses a remount that would drop one of the mount's other restrictions.
-fn make_read_only(mount: &Path) -> Result<(), Errno> {
-    let mut flags = MountFlags::BIND | MountFlags::RDONLY | MountFlags::NOSUID | MountFlags::NODEV;
-    flags.set(MountFlags::NOEXEC, statvfs(mount)?.f_flag.contains(StatVfsMountFlags::NOEXEC));
-    mount_remount(mount, flags, "")
+/// Whether the mounts inside a mount are meant too.
+#[derive(Clone, Copy)]
+enum Depth {
+    One,
+    All,
 }
 
-/// Another call may have removed a path since the repository was looked through.
-fn unless_gone(outcome: Result<(), Errno>) -> Result<(), Errno> {
-    outcome.or_else(|error| if error == Errno::NOENT { Ok(()) } else { Err(error) })
+fn make_read_only(mount: &Path, depth: Depth) -> io::Result<()> {
+    let change = libc::mount_attr { attr_set: libc::MOUNT_ATTR_RDONLY, attr_clr: 0, propagation: 0, userns_fd: 0 };
+    let flags = match depth {
+        Depth::One => 0,
+        Depth::All => libc::AT_RECURSIVE,
+    };
+    let mount = mount.as_cow_c_str()?;
+    // SAFETY: the call only reads the path, which ends in a NUL, and `change`, whose size it is given.
+    let outcome = unsafe {
+        libc::syscall(
+            libc::SYS_mount_setattr,
+            libc::AT_FDCWD,
+            mount.as_ptr(),
+            flags,
+            &raw const change,
+            size_of_val(&change),
+        )
+    };
+    if outcome == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
+}
+
+/// Makes the `mount` at `path`, unless another call has removed that since the repository was looked through.
+fn at(path: &Path, mount: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+    mount().or_else(|error| match error.kind() {
+        io::ErrorKind::NotFound => Ok(()),
+        _ => Err(io::Error::other(format!("cannot mount {}: {error}", path.display()))),
+    })
 }

@@ -17,7 +17,7 @@ use self::ignored::{Rules, Tracked};
 use self::placeholder::{NEEDED, Placeholder};
 use self::survey::{Survey, Walk};
 use super::plan::Plan;
-use crate::{Environment, Stamp, Workspace, git};
+use crate::{Stamp, Workspace, git};
 
 /// Why a path of `@writes` opens nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,13 +67,8 @@ pub(super) struct Repository {
 }
 
 impl Repository {
-    /// Completes the `plan` of a tool that `writes` these paths. `environment` is the one to start git with.
-    pub(super) fn open(
-        workspace: Arc<Workspace>,
-        environment: &Environment,
-        writes: &[String],
-        plan: &mut Plan,
-    ) -> Self {
+    /// Completes the `plan` of a tool that `writes` these paths.
+    pub(super) fn open(workspace: Arc<Workspace>, writes: &[String], plan: &mut Plan) -> Self {
         let (top, root) = (plan.top.clone(), plan.cwd.clone());
         let mut repository =
             Self { workspace, top, root, declared: Vec::new(), before: None, placeholders: Vec::new() };
@@ -83,7 +78,7 @@ impl Repository {
         let mut survey = if repository.declared.contains(&repository.top) {
             repository.survey(None)
         } else {
-            repository.survey_with_build_folders(environment)
+            repository.survey_with_build_folders()
         };
         plan.writable.extend(repository.declared.iter().cloned().chain(survey.build_folders.drain(..)));
         // Mounts inside one another would keep files from being renamed between them.
@@ -155,10 +150,10 @@ impl Repository {
         }
     }
 
-    fn survey_with_build_folders(&mut self, environment: &Environment) -> Survey {
-        let top = self.top.clone();
+    fn survey_with_build_folders(&mut self) -> Survey {
+        let (top, workspace) = (self.top.clone(), self.workspace.clone());
         thread::scope(|scope| {
-            let tracked = scope.spawn(|| Tracked::read(environment, &top));
+            let tracked = scope.spawn(|| Tracked::read(&workspace.environment_outside(&top), &top));
             self.placeholders.extend(self.needed_folders().iter().flat_map(|folder| Placeholder::cache(folder)));
             let mut survey = self.survey(None);
             let tracked = tracked.join().ok();
