@@ -18,6 +18,8 @@ jobs:
           node-version: 26
       - uses: mamba-org/setup-micromamba@v3
       - run: rustup default 1.100 && rustup component add clippy rustfmt
+      # Ubuntu lets only programs with an AppArmor profile make namespaces, and conda's bubblewrap has none.
+      - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: bash .ci/run
 
   macos:
@@ -29,3 +31,4 @@ jobs:
           node-version: 26
       - run: rustup default 1.100
       - run: cargo test --locked
+      - run: cargo test --locked --test confinement -- --ignored

@@ -86,6 +86,7 @@ fn hook(repo: &Repo, tool: &str, input: &Value) -> String {
 }
 
 #[test]
+#[ignore = "needs a sandbox"]
 fn every_front_decides_alike() {
     let mut repo = project();
     let runs_unasked = |expected| matches!(expected, Readonly | Unasked);
@@ -138,6 +139,7 @@ fn every_front_decides_alike() {
 }
 
 #[test]
+#[ignore = "needs a sandbox"]
 fn list_help_and_trust_show_that_decision() {
     let repo = project();
     let listed = repo.run(&["list", "--json"]).json();

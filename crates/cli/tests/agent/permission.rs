@@ -48,6 +48,7 @@ fn allow_covers_the_same_tools_however_they_are_called() {
 }
 
 #[test]
+#[ignore = "needs a sandbox"]
 fn a_trusted_readonly_tool_needs_no_flag() {
     let mut repo = three_classes();
     repo.run(&["trust", "look"]).success();
@@ -57,6 +58,7 @@ fn a_trusted_readonly_tool_needs_no_flag() {
 }
 
 #[test]
+#[ignore = "needs a sandbox"]
 fn a_line_that_the_guard_approves_needs_no_flag_unless_settings_ask_about_the_shell() {
     let mut repo = repo!();
     repo.tool("test", &["@writes .", "@replaces npm test"], "echo one; echo two");

@@ -34,6 +34,7 @@ fn assert_allowed(repo: &Repo, expected: bool, lines: &[&str]) {
 }
 
 #[test]
+#[ignore = "needs a sandbox"]
 fn calls_of_confined_tools_and_filters_on_their_output_need_no_question() {
     let repo = project();
     let lines = [
@@ -83,6 +84,7 @@ fn no_other_tool_flag_or_program_is_approved() {
 }
 
 #[test]
+#[ignore = "needs a sandbox"]
 fn only_the_running_toolbang_and_the_systems_filters_are_approved() {
     let mut repo = project();
     repo.write_executable("node_modules/.bin/toolbang", "#!/bin/sh\n");
@@ -99,6 +101,7 @@ fn only_the_running_toolbang_and_the_systems_filters_are_approved() {
 }
 
 #[test]
+#[ignore = "needs a sandbox"]
 fn a_linked_tool_is_not_approved_after_one_that_could_change_it() {
     let repo = project();
     repo.write_executable("scripts/lint", "#!/bin/sh\n# @description Lint.\n# @readonly\n");
@@ -113,6 +116,7 @@ fn a_linked_tool_is_not_approved_after_one_that_could_change_it() {
 }
 
 #[test]
+#[ignore = "needs a sandbox"]
 fn the_launcher_of_an_npm_dev_dependency_is_approved() {
     let repo = project();
     repo.write_executable("node_modules/toolbang/bin/toolbang", include_str!("../../../../packaging/npm/toolbang"));
@@ -126,6 +130,7 @@ fn the_launcher_of_an_npm_dev_dependency_is_approved() {
 }
 
 #[test]
+#[ignore = "needs a sandbox"]
 fn a_call_that_leaves_the_sandbox_or_goes_to_other_tools_is_not_approved() {
     let repo = project();
     repo.write("src/a.ts", "");
@@ -145,6 +150,7 @@ fn a_call_that_leaves_the_sandbox_or_goes_to_other_tools_is_not_approved() {
 }
 
 #[test]
+#[ignore = "needs a sandbox"]
 fn nothing_that_writes_is_approved_in_plan_mode() {
     let repo = project();
     let mcp = |tool: &str| claude(&repo, &format!("mcp__toolbang__{tool}"), &json!({"name": "test"}));
@@ -163,6 +169,7 @@ fn nothing_that_writes_is_approved_in_plan_mode() {
 }
 
 #[test]
+#[ignore = "needs a sandbox"]
 fn no_line_is_approved_where_that_would_outweigh_the_users_rules() {
     let repo = project();
     let input = json!({"command": "toolbang call status"});
@@ -174,6 +181,7 @@ fn no_line_is_approved_where_that_would_outweigh_the_users_rules() {
 }
 
 #[test]
+#[ignore = "needs a sandbox"]
 fn a_rewrite_is_not_approved_past_a_rule_against_the_typed_command() {
     let repo = project();
     for (file, kind, rule, expected) in [
@@ -190,6 +198,7 @@ fn a_rewrite_is_not_approved_past_a_rule_against_the_typed_command() {
 
 #[test]
 #[cfg(target_os = "linux")]
+#[ignore = "needs a sandbox"]
 fn claude_codes_flags_count_as_the_users_rules() {
     let repo = project();
     let settings = json!({"permissions": {"deny": ["Bash(npm *)"]}}).to_string();

@@ -8,6 +8,7 @@ fn call(repo: &Repo, tool: &str, input: &Value) -> String {
 }
 
 #[test]
+#[ignore = "needs a sandbox"]
 fn a_read_only_tool_runs_unasked_while_its_content_is_trusted() {
     let repo = project();
     let status = || [call(&repo, "status", &json!({})), call(&repo, "call_readonly_tool", &json!({"name": "status"}))];
@@ -50,6 +51,7 @@ fn a_call_is_judged_where_the_server_started_not_where_the_shell_went() {
 }
 
 #[test]
+#[ignore = "needs a sandbox"]
 fn other_clients_name_our_tools_in_their_own_way() {
     let repo = project();
     repo.run(&["trust", "status"]).success();

@@ -29,6 +29,7 @@ fn above_forty_tools_only_pinned_ones_search_and_runners_are_listed() {
 }
 
 #[test]
+#[ignore = "needs a sandbox"]
 fn each_runner_runs_only_its_own_class() {
     let repo = catalog(41);
     let classes = [

@@ -108,6 +108,7 @@ fn calls_that_overlap_each_run_in_their_own_worktree() {
 }
 
 #[test]
+#[ignore = "needs a sandbox"]
 fn an_edited_copy_never_runs_on_the_trust_of_the_main_checkout() {
     let repo = project();
     repo.run(&["trust", "where"]).success();
@@ -132,6 +133,7 @@ fn an_edited_copy_never_runs_on_the_trust_of_the_main_checkout() {
 }
 
 #[test]
+#[ignore = "needs a sandbox"]
 fn a_server_in_a_subfolder_keeps_its_position() {
     let repo = project();
     let older = add_worktree(&repo, "../older");

@@ -126,6 +126,7 @@ fn trust_in_a_taps_tool_covers_all_the_taps_files() {
 }
 
 #[test]
+#[ignore = "needs a sandbox"]
 fn only_update_moves_a_pin_and_it_shows_what_changed() {
     let source = TapSource::new();
     let repo = source.user(&[]);

@@ -143,6 +143,7 @@ fn the_debug_log_says_why_each_file_was_taken_or_skipped() {
 
 #[test]
 #[cfg(target_os = "linux")]
+#[ignore = "needs a sandbox"]
 fn a_passing_read_error_is_not_remembered() {
     use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit};
 

@@ -126,6 +126,7 @@ fn too_many_helper_files_get_a_refusal_that_names_the_limit() {
 }
 
 #[test]
+#[ignore = "needs a sandbox"]
 fn a_running_server_notices_a_changed_helper_file() {
     // A folder of a hundred files is watched, and a watch sees nothing in a subfolder.
     for others in [0, 120] {
@@ -141,6 +142,7 @@ fn a_running_server_notices_a_changed_helper_file() {
 }
 
 #[test]
+#[ignore = "needs a sandbox"]
 fn a_call_that_waited_while_a_helper_file_changed_does_not_start() {
     let repo = trusted_after("true");
     repo.tool("hold", &[], "echo $$ >>held; until [[ -e go ]]; do sleep 0.2; done");

@@ -2,6 +2,7 @@ use serde_json::json;
 use toolbang_testkit::{assert_has, repo};
 
 #[test]
+#[ignore = "needs a sandbox"]
 fn shows_signature_class_and_origin() {
     let repo = repo!();
     repo.tool("deploy", &["@param *to a|b Where", "@param steps int=1 How many", "@destructive"], "true");

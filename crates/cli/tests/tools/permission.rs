@@ -6,6 +6,7 @@ fn hints(repo: &Repo, name: &str) -> Value {
 }
 
 #[test]
+#[ignore = "needs a sandbox"]
 fn readonly_is_advertised_only_for_trusted_content() {
     let repo = repo!();
     repo.tool("look", &["@readonly"], "echo one");
@@ -32,6 +33,7 @@ fn readonly_is_advertised_only_for_trusted_content() {
 }
 
 #[test]
+#[ignore = "needs a sandbox"]
 fn worktrees_share_trust_and_copies_do_not() {
     let mut repo = repo!();
     repo.tool("look", &["@readonly"], "true");
@@ -45,6 +47,7 @@ fn worktrees_share_trust_and_copies_do_not() {
 }
 
 #[test]
+#[ignore = "needs a sandbox"]
 fn with_no_name_it_shows_what_is_new_or_changed_and_asks() {
     let repo = repo!();
     for name in ["same", "edited"] {
@@ -132,6 +135,7 @@ fn a_record_that_cannot_be_read_or_written_is_kept() {
 }
 
 #[test]
+#[ignore = "needs a sandbox"]
 fn the_first_format_of_the_record_still_opens() {
     let repo = repo!();
     repo.script("look", "#!/bin/sh\n# @desc D.\n# @readonly\n");

@@ -86,6 +86,7 @@ fn in_the_newer_era_a_yes_is_good_once_for_the_call_that_was_asked_about() {
 }
 
 #[test]
+#[ignore = "needs a sandbox"]
 fn codex_runs_a_confined_tool_unasked_only_while_it_is_trusted_and_may_write() {
     let repo = project();
     let mut client = codex(&repo, McpClient::discover);
@@ -103,6 +104,7 @@ fn codex_runs_a_confined_tool_unasked_only_while_it_is_trusted_and_may_write() {
 }
 
 #[test]
+#[ignore = "needs a sandbox"]
 fn a_listing_for_another_codex_thread_does_not_let_an_edited_tool_through() {
     let repo = project();
     repo.tool("status", &["@readonly"], "true");
