@@ -301,3 +301,14 @@ fn call_runs_it_in_the_foreground_with_no_timeout() {
     assert_eq!(printed("toolbang call t -- < <(sleep 3 2>&-)"), "up\n");
     assert_eq!(printed("toolbang call t -- </dev/null"), "up\nstdin ended\n");
 }
+
+#[test]
+fn a_port_that_is_already_in_use_is_no_readiness() {
+    let repo = repo!();
+    repo.tool(
+        "t",
+        &["@service ready in"],
+        "echo 'Port 5173 is already in use'; sleep 0.3; echo sorry; sleep 0.6; exit 1",
+    );
+    assert_has(&repo.serve().call("t", json!({})).failure(), &["exited before it was ready"]);
+}

@@ -53,9 +53,14 @@ impl Listener {
         if self.text.is_empty() || *self.heard.borrow() == Heard::Text {
             return self.advance(Heard::Output);
         }
+        let searched = self.recent.len();
         self.recent.extend_from_slice(finished);
-        let is_there = memchr::memmem::find(&[&self.recent, unfinished].concat(), self.text.as_bytes()).is_some();
-        self.recent.drain(..self.recent.len().saturating_sub(self.text.len()));
+        let output = [&self.recent, unfinished].concat();
+        // `ready in` is also part of `already in use`, which says the opposite.
+        let is_meant = |at: usize| !self.text.starts_with("ready") || !matches!(output[..at], [.., b'a' | b'A', b'l']);
+        let mut found = memchr::memmem::find_iter(&output, self.text.as_bytes());
+        let is_there = found.any(|at| at + self.text.len() > searched && is_meant(at));
+        self.recent.drain(..self.recent.len().saturating_sub(self.text.len() + "al".len()));
         self.advance(if is_there { Heard::Text } else { Heard::Output });
     }
 

@@ -71,7 +71,7 @@ impl Service {
                 let limit = humantime::format_duration(self.script.timeout());
                 let sign = match self.ready_text() {
                     "" => "it never went quiet".to_owned(),
-                    text => format!("it never printed `{}`", abbreviate(text, 200)),
+                    text => format!("it never printed `{}`, in that letter case", abbreviate(text, 200)),
                 };
                 format!(
                     "Timed out after {limit}: `{name}` was stopped, as {sign}. Check its `@service` and `@timeout`."
