@@ -61,6 +61,9 @@ fn first_json_value(mut input: impl BufRead) -> Option<Box<RawValue>> {
 
 fn show(line: &str, cwd: &Path, environment: Environment) -> anyhow::Result<()> {
     let judgement = Guard::new(&Arc::new(Workspace::discover(cwd, environment)?)).judge(line);
+    if judgement.approval.is_none() && !judgement.calls.is_empty() {
+        terminal::note("only a line of nothing but trusted, confined tools is approved; `toolbang list` shows those");
+    }
     let (style, word, reason) = match judgement.verdict() {
         Verdict::Pass if judgement.approval.is_some() => {
             (GREEN, "allow", "It only calls tools that are trusted and confined.".to_owned())

@@ -179,3 +179,11 @@ fn its_programs_are_not_taken_from_where_a_confined_tool_can_write() {
     assert_eq!(repo.run(&["call", "use"]).success(), USED);
     assert!(!repo.has("escaped"));
 }
+
+#[test]
+fn a_call_that_lacks_it_names_a_fault_in_the_settings() {
+    let repo = with_store("echo $T");
+    repo.user_settings("[secrets]\nHANDLE = 'store read'\n");
+    assert_has(&repo.run(&["call", "use"]).failure(), &["correct the settings", "expected a command"]);
+    assert_has(&repo.run(&["trust", "toolbang.toml"]).failure(), &["none to trust"]);
+}

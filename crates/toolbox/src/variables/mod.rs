@@ -109,10 +109,13 @@ fn sources<'a>(
         return Ok(sources);
     }
     let file = workspace.relative(&script.root().join(".env"));
-    let fix = format!(
-        "set that in {}, export it where the agent is started, or give it a command under [secrets] in the settings",
-        file.display()
-    );
+    let fix = match policy.faults.first() {
+        Some(fault) => format!("correct the settings, which may be meant to give it: {fault}"),
+        None => format!(
+            "set that in {}, export it where the agent is started, or give it a command under [secrets] in the settings",
+            file.display()
+        ),
+    };
     Err(Problem::error(format!("it needs {}, which the environment lacks", missing.join(", ")), fix))
 }
 

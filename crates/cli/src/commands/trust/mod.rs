@@ -9,6 +9,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{bail, ensure};
+use toolbang_toolbox::settings::FILE_NAME;
 use toolbang_toolbox::trust::{TrustState, TrustStore};
 use toolbang_toolbox::{Catalog, Toolbox};
 use toolbang_tools::{Workspace, nearest};
@@ -163,6 +164,7 @@ fn check_names(candidates: &[Candidate], names: &[String], catalog: &Catalog) ->
             let tools = catalog.scripts.tools.iter().map(|tool| tool.name.as_str());
             let known = tools.chain(catalog.declarations().map(|server| server.name.as_str()));
             catalog.policy.faults.iter().chain(&catalog.faults).for_each(terminal::warning);
+            ensure!(name != FILE_NAME, "the project has no {FILE_NAME} that can be used, so there is none to trust");
             match nearest(name, known) {
                 Some(near) => bail!("there is no tool or server `{name}`; did you mean `{near}`?"),
                 None => bail!("there is no tool or server `{name}`; `toolbang list` shows them, and what was skipped"),
