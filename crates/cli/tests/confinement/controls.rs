@@ -35,7 +35,7 @@ fn those_that_exist_cannot_be_changed_removed_or_linked_to() {
         refused.extend([format!("echo >> {path}"), format!("rm {path}"), format!("ln {path} hard")]);
     }
     let refused: Vec<&str> = refused.iter().map(String::as_str).collect();
-    assert_allows(&repo, &["@writes ."], &["touch .github/README.md"], &refused);
+    assert_allows(&repo, &["@writes ."], &["touch .github/README.md .env.example"], &refused);
     assert_allows(&repo, &["@writes .git .env .claude/settings.local.json"], &["touch node_modules/a"], &refused);
 }
 
@@ -106,7 +106,7 @@ fn output_and_the_users_own_edits_are_left_alone() {
     let repo = project();
     repo.write(".env", "A=b\n");
     repo.write("dist/.env", "");
-    repo.shell("git switch -qc other; touch src/.env.example; git add src; git commit -qm more; git switch -q main")
+    repo.shell("git switch -qc other; touch src/.env.test; git add src; git commit -qm more; git switch -q main")
         .success();
     let body = "rm -rf dist; mkdir dist tmp; cp .env dist/; git init -q tmp/fixture; mkdir docs/.env; touch started
         until [ -e go ]; do sleep 0.01; done";
@@ -120,7 +120,7 @@ fn output_and_the_users_own_edits_are_left_alone() {
     repo.write("go", "");
     toolbang_testkit::ToolResult::from_response(&client.response(id)).success();
     assert_eq!([repo.read(".env"), repo.read("dist/.env")], ["A=c\n", "A=b\n"]);
-    assert!(repo.has("src/.env.example") && repo.has("trees/new/.git") && repo.has("trees/new/src/.env.example"));
+    assert!(repo.has("src/.env.test") && repo.has("trees/new/.git") && repo.has("trees/new/src/.env.test"));
 }
 
 #[test]
@@ -139,4 +139,17 @@ fn so_is_a_git_directory_of_another_name() {
     let repo = project();
     repo.git(&["init", "--quiet", "--separate-git-dir=.bare"]);
     assert_allows(&repo, &["@writes ."], &["touch new"], &["touch .bare/new", "echo > .git"]);
+}
+
+#[test]
+#[ignore = "needs a sandbox"]
+fn a_service_leaves_the_dotenv_that_came_after_its_start_and_tells_of_all_else() {
+    let repo = project();
+    repo.tool("t", &["@writes .", "@service up"], "touch src/.env; echo up; exec sleep 300");
+    let mut client = repo.serve();
+    client.call("t", json!({})).success();
+    repo.shell("sleep 0.05; touch .env.local .mcp.json").success();
+    let told = client.call("stop_tool", json!({"name": "t"})).success();
+    assert_has(&told, &["src/.env appeared", ".mcp.json appeared"]);
+    assert!(repo.has(".env.local") && !repo.has("src/.env") && !repo.has(".mcp.json"));
 }

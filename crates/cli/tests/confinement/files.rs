@@ -193,8 +193,8 @@ fn a_refusal_names_the_tag_and_an_ordinary_failure_does_not() {
     let repo = project();
     let told = call(&repo, &["@writes docs"], "printf start; touch src/b").failure();
     assert_has(&told, &["[toolbang: `t` is confined: it may write only docs,", "`@writes PATH`"]);
-    assert_has(&call(&repo, &["@writes ."], "touch ~/new").failure(), &["No tag opens"]);
-    assert_has(&repo.run(&["call", "t"]).failure(), &["No tag opens"]);
+    assert_has(&call(&repo, &["@writes ."], "touch ~/new").failure(), &["no tag opens"]);
+    assert_has(&repo.run(&["call", "t"]).failure(), &["no tag opens"]);
     assert_has(
         &call(&repo, &["@readonly"], "seq 50000; touch new 2>&1; seq 50000; false").failure(),
         &["`@writes PATH`"],

@@ -57,8 +57,8 @@ fn nothing_outlives_the_call_or_reaches_another_process() {
 fn toolchains_are_told_what_they_would_not_notice() {
     let mut repo = project();
     repo.set("PIP_RETRIES", "7");
-    let show = r#"echo "${CARGO_NET_RETRY-} $PIP_RETRIES ${JAVA_TOOL_OPTIONS/$TMPDIR/here}|""#;
-    assert_eq!(call(&repo, &["@readonly"], show).success(), "0 7 |");
+    let show = r#"echo "${CARGO_NET_RETRY-}${UV_OFFLINE-} $PIP_RETRIES ${JAVA_TOOL_OPTIONS/$TMPDIR/here}|""#;
+    assert_eq!(call(&repo, &["@readonly"], show).success(), "01 7 |");
     repo.write("pom.xml", "");
     assert_eq!(call(&repo, &["@readonly", "@network"], show).success().trim(), r#"7 -Djava.io.tmpdir="here" |"#);
 }

@@ -20,6 +20,8 @@ fn this_hosts_servers_need_the_tag_and_a_tests_own_do_not() {
     let hosts = python(&format!("create_connection(('127.0.0.1', {}))", server.local_addr().unwrap().port()));
     let own = python("s = create_server(('127.0.0.1', 0)); create_connection(s.getsockname())");
     assert_allows(&repo, &["@writes ."], &[&own], &[&hosts]);
+    assert_allows(&repo, &["@readonly", "@network api.example.com"], &[], &[&hosts]);
+    assert_has(&repo.run(&["check"]).stdout, &["no list of hosts"]);
     assert_allows(&repo, &["@readonly", "@network"], &[&own, &hosts], &["touch new"]);
     assert_has(&call(&repo, &["@writes ."], &hosts).failure(), &["from your own shell", "`@network`"]);
     assert_has(&call(&repo, &["@readonly"], &format!("{hosts} 2>/dev/null")).failure(), &["`@network`"]);

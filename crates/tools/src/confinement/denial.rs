@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::io;
+use std::time::SystemTime;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 
@@ -25,7 +26,8 @@ const SIGNS: [(Denial, &str); 3] = [
         Denial::Network,
         "etwork is unreachable|ENETUNREACH|EAI_AGAIN|ENOTFOUND|name resolution|ould not resolve|n't resolve host|\
          ame or service not known|nodename nor servname|dns error|no such host|dial tcp|UnknownHost|fetch failed|\
-         onnection refused|ECONNREFUSED|ailed to connect|ailed to download|ailed to fetch|nable to resolve",
+         onnection refused|ECONNREFUSED|ailed to connect|ailed to download|ailed to fetch|nable to resolve|\
+         connectivity is disabled|etwork was disabled",
     ),
     (Denial::Socket, ".sock|.s.PGSQL|Docker daemon|connect to bus|connecting to agent"),
 ];
@@ -58,24 +60,26 @@ impl<'a, S: Sink> Watch<'a, S> {
         let suspect = |denial| self.seen.contains(&denial) || (self.piece.is_empty() && denial == Denial::Network);
         let mut advice = Vec::new();
         if suspect(Denial::Socket) {
-            advice
-                .push("No tag opens a daemon's socket: a tool that needs one goes without `@readonly` and `@writes`.");
+            advice.push(
+                "no tag opens a daemon's socket, so a tool that needs one goes without `@readonly` and `@writes`",
+            );
         } else if suspect(Denial::File) {
             advice.push(if header.writes.iter().any(|path| path == ".") {
-                "No tag opens `.git`, `.env`, agents' files or other folders: use $TMPDIR, or ask the user to remove \
-                 `@writes`."
+                "no tag opens `.git`, `.env`, agents' files or other folders, so use $TMPDIR, or change the file from your \
+                 own shell"
             } else {
-                "If it must write more, its header needs `@writes PATH`, or `@writes .` for the whole repository."
+                "to write more, its header needs `@writes PATH`, or `@writes .` for the whole repository"
             });
         }
         if suspect(Denial::Network) && !header.has_network() {
             advice.push(
-                "Fetch any missing dependencies from your own shell, then call it again. If it must reach a host or a \
-                 running server, its header needs `@network`.",
+                "fetch what is missing from your own shell and call it again, as only `@network` in its header would \
+                 let it reach a host or a running server",
             );
         }
+        let (name, rights, advice) = (&tool.name, header.rights(), advice.join("; "));
         (!advice.is_empty())
-            .then(|| format!("`{}` is confined: it may {}. {}", tool.name, header.rights(), advice.join(" ")))
+            .then(|| format!("`{name}` is confined: it may {rights}. If that is why it failed, {advice}."))
     }
 
     fn search(&mut self) {
@@ -102,6 +106,10 @@ impl<'a, S: Sink> Watch<'a, S> {
 impl<S: Sink> Sink for Watch<'_, S> {
     fn started(&mut self) {
         self.sink.started();
+    }
+
+    fn answered_at(&self) -> Option<SystemTime> {
+        self.sink.answered_at()
     }
 
     fn write(&mut self, stream: Stream, bytes: &[u8]) -> impl Future<Output = io::Result<()>> + Send {

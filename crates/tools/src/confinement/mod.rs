@@ -80,22 +80,32 @@ impl Confinement {
         let (mut repository, scratch, waiting) = started.map_err(RunError::Sandbox)?;
         let mut watch = Watch::new(sink);
         let ended = waiting.run(job, &mut watch, cancel).await;
+        let answered = tool.header.service.as_ref().and_then(|_| watch.answered_at());
         let clean_up = move || {
             drop(scratch);
-            repository.close()
+            repository.close(answered)
         };
         let undone = spawn_blocking(clean_up).await.unwrap_or_default();
         let (message, ending) = match ended? {
             ending if !undone.is_empty() => {
                 let rule = "is confined, and may not make or replace a file that git, toolbang or an agent obeys";
-                let message = format!("`{}` {rule}. {} Tell the user.", tool.name, summarise(&undone));
+                let message = format!(
+                    "`{}` {rule}. {} Tell the user, who can move back what is theirs.",
+                    tool.name,
+                    summarise(&undone)
+                );
                 (Some(message), if ending.is_success() { Ending::Exited(1) } else { ending })
             }
             ending @ (Ending::Exited(0) | Ending::Cancelled) => (None, ending),
             ending => (watch.advice(tool), ending),
         };
         if let Some(message) = message {
-            cancel.run_until_cancelled(watch.tell(&message)).await;
+            // A call that was cancelled is told too, unless its reader would make us wait.
+            tokio::select! {
+                biased;
+                () = watch.tell(&message) => {}
+                () = cancel.cancelled() => {}
+            }
         }
         Ok(ending)
     }

@@ -7,9 +7,15 @@ use super::plan::Plan;
 use crate::Environment;
 use crate::process::Variable;
 
-/// Without a network, these would try again for up to a minute before they say so.
-const RETRIES: [&str; 5] =
-    ["CARGO_NET_RETRY", "PIP_RETRIES", "UV_HTTP_RETRIES", "npm_config_fetch_retries", "pnpm_config_fetch_retries"];
+/// Without a network, most package managers would try again for up to a minute before they say so. uv would ask the
+/// registry even for what it has cached, whenever `pyproject.toml` was edited.
+const OFFLINE: [(&str, &str); 5] = [
+    ("CARGO_NET_RETRY", "0"),
+    ("PIP_RETRIES", "0"),
+    ("UV_OFFLINE", "1"),
+    ("npm_config_fetch_retries", "0"),
+    ("pnpm_config_fetch_retries", "0"),
+];
 
 const JAVA_OPTIONS: &str = "JAVA_TOOL_OPTIONS";
 const JAVA_PROJECT_FILES: [&str; 5] =
@@ -17,8 +23,8 @@ const JAVA_PROJECT_FILES: [&str; 5] =
 
 /// Those for the sandbox of `plan`, which has this `temporary` folder.
 pub(super) fn of(plan: &Plan, temporary: Option<&Path>, environment: &Environment) -> Vec<Variable> {
-    let unset = RETRIES.into_iter().filter(|name| !plan.has_network && environment.get(name).is_none());
-    let mut variables: Vec<_> = unset.filter_map(|name| Variable::new(name, "0")).collect();
+    let unset = OFFLINE.into_iter().filter(|(name, _)| !plan.has_network && environment.get(name).is_none());
+    let mut variables: Vec<_> = unset.filter_map(|(name, value)| Variable::new(name, value)).collect();
     let Some(temporary) = temporary else { return variables };
     variables.extend(Variable::new("TMPDIR", temporary));
     // Java ignores TMPDIR. It prints a line about this variable on each start, so other projects go without.

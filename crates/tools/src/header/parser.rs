@@ -116,6 +116,11 @@ impl Parser {
                     Problem::error(format!("`{}` takes no value", word.text), "to turn it off, remove the line");
                 self.parsed.remarks.push(problem.at(value.span()));
             }
+            Tag::Network if value.text.trim_end_matches('.').contains(['.', ':']) && !value.text.starts_with('#') => {
+                let message = "`@network` takes no list of hosts, so the tool has no network";
+                let fix = "write the tag alone, which opens the network whole";
+                self.parsed.remarks.push(Problem::error(message, fix).at(value.span()));
+            }
             Tag::Readonly => header.readonly = true,
             Tag::Destructive => header.destructive = true,
             Tag::Pin => header.pinned = true,

@@ -18,7 +18,7 @@ mod waiting;
 mod watchdog;
 
 use std::pin::pin;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 use std::{fmt, io};
 
 use tokio::net::unix::pipe::Receiver;
@@ -56,6 +56,11 @@ pub enum Stream {
 pub trait Sink: Send {
     /// Hears that the process has started.
     fn started(&mut self) {}
+
+    /// For a service, when its caller stopped waiting for it, if they have. In a shell, nobody waits for one.
+    fn answered_at(&self) -> Option<SystemTime> {
+        Some(SystemTime::UNIX_EPOCH)
+    }
 
     /// Takes the next bytes of a stream.
     fn write(&mut self, stream: Stream, bytes: &[u8]) -> impl Future<Output = io::Result<()>> + Send;

@@ -9,7 +9,8 @@ mod readiness;
 mod recorder;
 mod report;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::SystemTime;
 
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
@@ -33,6 +34,7 @@ pub struct Service {
     phase: watch::Sender<Phase>,
     /// Fires once none of its processes is left.
     is_gone: CancellationToken,
+    ready_at: OnceLock<SystemTime>,
     log: Mutex<ServiceLog>,
 }
 
@@ -63,6 +65,7 @@ impl Service {
             stop: CancellationToken::new(),
             phase: watch::Sender::new(Phase::Starting),
             is_gone: CancellationToken::new(),
+            ready_at: OnceLock::new(),
             log: Mutex::default(),
         });
         let running = service.clone();
@@ -130,6 +133,7 @@ impl Service {
             if is_too_late {
                 self.stop.cancel();
             } else if !self.stop.is_cancelled() {
+                self.ready_at.get_or_init(SystemTime::now);
                 self.phase.send_replace(Phase::Ready);
             }
             std::future::pending::<!>().await

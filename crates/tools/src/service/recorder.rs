@@ -1,6 +1,7 @@
 //! Cleans and masks a service's output on its way into the log.
 
 use std::io;
+use std::time::SystemTime;
 
 use super::Service;
 use super::readiness::Listener;
@@ -34,6 +35,10 @@ impl<'a> Recorder<'a> {
 impl Sink for Recorder<'_> {
     fn started(&mut self) {
         self.listener.started();
+    }
+
+    fn answered_at(&self) -> Option<SystemTime> {
+        self.service.ready_at.get().copied()
     }
 
     fn write(&mut self, _: Stream, bytes: &[u8]) -> impl Future<Output = io::Result<()>> + Send {

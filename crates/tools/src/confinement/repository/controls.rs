@@ -7,7 +7,10 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::SystemTime;
 use std::{io, iter};
+
+use crate::is_dotenv;
 
 /// A control file or folder that is there.
 #[derive(Debug)]
@@ -38,6 +41,12 @@ impl Control {
         let links = inside.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink()));
         let targets = iter::once(self.path.clone()).chain(links.map(|link| link.path())).flat_map(fs::canonicalize);
         targets.filter(|target| !self.path.parent().is_some_and(|folder| folder.starts_with(target)))
+    }
+
+    /// Whether it is a `.env` file that was written after `time`.
+    pub(super) fn is_dotenv_since(&self, time: SystemTime) -> bool {
+        self.path.file_name().is_some_and(is_dotenv)
+            && self.path.symlink_metadata().and_then(|file| file.modified()).is_ok_and(|modified| modified > time)
     }
 
     /// Puts a link back that has been removed from its folder. Returns whether it had been.

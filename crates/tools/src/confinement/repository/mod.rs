@@ -10,6 +10,7 @@ use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 use std::{fs, thread};
 
 use self::controls::Control;
@@ -96,7 +97,9 @@ impl Repository {
     }
 
     /// Moves aside each control file that has appeared, and puts back each link to one. Returns a sentence for each.
-    pub(super) fn close(&mut self) -> Vec<String> {
+    ///
+    /// A service runs for hours after its call was `answered`, and a `.env` file from that time is the user's.
+    pub(super) fn close(&mut self, answered: Option<SystemTime>) -> Vec<String> {
         let Some(before) = self.before.take() else { return Vec::new() };
         let is_unchanged = |(folder, stamp): &(PathBuf, Option<Stamp>)| stamp.is_some() && Stamp::of(folder) == *stamp;
         let now = if before.watched.iter().all(is_unchanged) {
@@ -111,7 +114,8 @@ impl Repository {
         let known: HashSet<_> = before.controls.iter().map(Control::identity).collect();
         let places = [self.workspace.state_dir(), std::env::temp_dir()];
         let name = |control: &Control| control.path.strip_prefix(&self.top).unwrap_or(&control.path).to_owned();
-        let appeared = now.iter().filter(|control| !known.contains(&control.identity()) && !self.is_from_git(control));
+        let is_users = |it: &Control| answered.is_some_and(|time| it.is_dotenv_since(time)) || self.is_from_git(it);
+        let appeared = now.iter().filter(|control| !known.contains(&control.identity()) && !is_users(control));
         let mut report: Vec<_> = (appeared.filter(|control| control.path.symlink_metadata().is_ok()))
             .map(|control| match control.move_aside(&places) {
                 Ok(place) => format!("{} appeared, and was moved to {}.", name(control).display(), place.display()),
@@ -192,6 +196,6 @@ impl Repository {
 
 impl Drop for Repository {
     fn drop(&mut self) {
-        self.close().iter().for_each(|sentence| tracing::warn!("{sentence}"));
+        self.close(None).iter().for_each(|sentence| tracing::warn!("{sentence}"));
     }
 }

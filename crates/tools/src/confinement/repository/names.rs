@@ -3,6 +3,8 @@
 use std::ffi::OsStr;
 use std::path::Path;
 
+use crate::is_dotenv;
+
 /// What git, toolbang and agents obey. Whoever writes one of these can have anything run, unconfined.
 #[rustfmt::skip]
 pub(super) const CONTROLS: &[&str] = &[
@@ -33,7 +35,7 @@ pub(super) fn is_control(folder: &Path, name: &OsStr, is_folder: bool) -> bool {
         return folder.ends_with(".github") && is_among(name, GITHUB_CONTROLS);
     }
     // A folder called `.env` is a Python environment, and a link called `.github` could lead to hooks.
-    let is_file_that_counts = starts_with(".env.") || is_among(name, &[".env", ".github"]);
+    let is_file_that_counts = (starts_with(".env.") && is_dotenv(name)) || is_among(name, &[".env", ".github"]);
     is_among(name, CONTROLS) || (!is_folder && is_file_that_counts)
 }
 

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::ffi::OsString;
 use std::fs;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::controls::Control;
@@ -70,7 +71,7 @@ impl Walk<'_> {
             } else if names::is_build_folder(&name) && is_ignored() {
                 survey.build_folders.push(path);
                 continue;
-            } else if rules.ignore(&path) && !self.declared.iter().any(|declared| declared.starts_with(&path)) {
+            } else if !self.declared.iter().any(|it| it.starts_with(&path)) && (is_leaf(&path) || rules.ignore(&path)) {
                 continue;
             }
             self.visit(&path, rules, depth + 1, survey);
@@ -83,6 +84,12 @@ impl Walk<'_> {
         let was_watched = watched.binary_search_by(|(path, _)| path.as_os_str().cmp(folder.as_os_str())).is_ok();
         (was_watched || output.contains(folder)).then_some(!was_watched)
     }
+}
+
+/// Whether `folder` is known to hold no other. Most hold none, and this is several times quicker than listing them.
+fn is_leaf(folder: &Path) -> bool {
+    // Each subfolder adds a link to the folder's own two. File systems that do not count them say 1.
+    folder.metadata().is_ok_and(|metadata| metadata.nlink() == 2)
 }
 
 /// Each name in `folder`, and whether it is a folder. Links are not followed.
