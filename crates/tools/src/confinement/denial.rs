@@ -29,7 +29,7 @@ const SIGNS: [(Denial, &str); 3] = [
          onnection refused|ECONNREFUSED|ailed to connect|ailed to download|ailed to fetch|nable to resolve|\
          connectivity is disabled|etwork was disabled",
     ),
-    (Denial::Socket, ".sock|.s.PGSQL|Docker daemon|connect to bus|connecting to agent"),
+    (Denial::Socket, ".sock|.s.PGSQL|Docker daemon|connect to bus|connecting to agent|listen EPERM|AF_UNIX"),
 ];
 
 /// Output is searched in pieces of this size, so that a short success is never searched at all.
@@ -61,7 +61,7 @@ impl<'a, S: Sink> Watch<'a, S> {
         let mut advice = Vec::new();
         if suspect(Denial::Socket) {
             advice.push(
-                "no tag opens a daemon's socket, so a tool that needs one goes without `@readonly` and `@writes`",
+                "no tag opens a Unix socket such as Docker's, so a tool that needs one goes without `@readonly` and `@writes`",
             );
         } else if suspect(Denial::File) {
             advice.push(if header.writes.iter().any(|path| path == ".") {
