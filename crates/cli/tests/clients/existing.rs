@@ -98,7 +98,7 @@ fn a_link_is_written_through_only_inside_the_repository() {
         &[".claude/settings.json", "outside the repository"],
     );
     assert!(!repo.has(".claude/settings.json") && repo.root.join("AGENTS.md").is_symlink());
-    assert_has(&repo.read("CLAUDE.md"), &["toolbang:start"]);
+    assert_has(&repo.read("CLAUDE.md"), &["toolbang:start -->\n\n#", "\n\n<!-- toolbang:end"]);
 }
 
 #[test]

@@ -1,9 +1,5 @@
 // Written by `toolbang init`, which overwrites any change. It does nothing where toolbang is not installed.
-import { spawnSync } from "node:child_process";
-
-const GUARD = "toolbang guard";
-const PREFIX = "toolbang_";
-const ALL_OURS = `${PREFIX}*`;
+// It is one function, so that one comment keeps a formatter from changing it.
 
 /** @typedef {{ decision?: string, reason?: string, command?: string, note?: string }} Answer */
 /** @typedef {{ unasked?: string[], writers?: string[], asked?: string[] }} Names */
@@ -11,27 +7,33 @@ const ALL_OURS = `${PREFIX}*`;
 /** @typedef {{ permission?: Rules, agent?: Record<string, { permission?: Rules }> }} Config */
 /** @typedef {{ id: string, sessionID: string, permission: string, always: string[], tool?: { callID: string } }} Ask */
 
-/** @type {(pattern: string, name: string) => boolean} */
-const fits = (pattern, name) =>
-  new RegExp(`^${pattern.replace(/[^\w*?]/g, "\\$&").replaceAll("?", ".").replaceAll("*", ".*")}$`).test(name);
-
-/** The rules that speak of `tool`, as pairs of a pattern and an action. The last one wins. */
-const rulesOn = (/** @type {string} */ tool, /** @type {Rules} */ rules) =>
-  Object.entries(rules)
-    .filter(([pattern]) => fits(pattern, tool))
-    .map(([pattern, action]) => [pattern, typeof action === "string" ? action : action["*"]]);
-
-/** @type {(tool: string, rules: Rules) => string | undefined} */
-const actionOn = (tool, rules) => rulesOn(tool, rules).at(-1)?.[1];
-
-/** Makes `action` the last word on `tool`. */
-const decide = (/** @type {Rules} */ rules, /** @type {string} */ tool, /** @type {string} */ action) => {
-  delete rules[tool];
-  rules[tool] = action;
-};
-
 /** @param {{ directory: string, client: { postSessionIdPermissionsPermissionId(reply: object): unknown } }} context */
-export const Toolbang = async ({ directory, client }) => {
+// prettier-ignore
+export async function Toolbang({ directory, client }) {
+  const { spawnSync } = await import("node:child_process");
+  const GUARD = "toolbang guard";
+  const PREFIX = "toolbang_";
+  const ALL_OURS = `${PREFIX}*`;
+
+  /** @type {(pattern: string, name: string) => boolean} */
+  const fits = (pattern, name) =>
+    new RegExp(`^${pattern.replace(/[^\w*?]/g, "\\$&").replaceAll("?", ".").replaceAll("*", ".*")}$`).test(name);
+
+  /** The rules that speak of `tool`, as pairs of a pattern and an action. The last one wins. */
+  const rulesOn = (/** @type {string} */ tool, /** @type {Rules} */ rules) =>
+    Object.entries(rules)
+      .filter(([pattern]) => fits(pattern, tool))
+      .map(([pattern, action]) => [pattern, typeof action === "string" ? action : action["*"]]);
+
+  /** @type {(tool: string, rules: Rules) => string | undefined} */
+  const actionOn = (tool, rules) => rulesOn(tool, rules).at(-1)?.[1];
+
+  /** Makes `action` the last word on `tool`. */
+  const decide = (/** @type {Rules} */ rules, /** @type {string} */ tool, /** @type {string} */ action) => {
+    delete rules[tool];
+    rules[tool] = action;
+  };
+
   /** @type {Config} */
   let config = {};
   /** The tools that we allowed at the start. @type {Set<string>} */
@@ -138,4 +140,4 @@ export const Toolbang = async ({ directory, client }) => {
       answers.delete(callID);
     },
   };
-};
+}

@@ -10,7 +10,8 @@ pub(super) const END: &str = "<!-- toolbang:end -->";
 /// The text with `body` as its block, which goes at the end if it is new.
 pub(crate) fn put(text: &str, body: &str) -> Result<String, EditError> {
     let eol = line_break(text);
-    let block = format!("{START}\n{body}\n{END}").replace('\n', eol);
+    // Prettier would add these blank lines, and the block would then count as outdated.
+    let block = format!("{START}\n\n{body}\n\n{END}").replace('\n', eol);
     Ok(match find(text)? {
         Some(old) => [&text[..old.start], &block, &text[old.end..]].concat(),
         None if text.is_empty() => block + eol,
