@@ -131,6 +131,8 @@ fn toolbangs_own_folders_are_closed_inside_the_repository_too() {
     repo.tool("t", &[], "");
     repo.run(&["trust", "t"]).success();
     assert_allows(&repo, &["@writes ."], &["touch state/other"], &["rm state/toolbang/repositories/*/trust.json"]);
+    repo.set("XDG_CONFIG_HOME", repo.root.join("settings"));
+    assert_has(&call(&repo, &["@writes ."], "mkdir -p settings/toolbang").failure(), &["settings/toolbang appeared"]);
 }
 
 #[test]
@@ -152,4 +154,12 @@ fn a_service_leaves_the_dotenv_that_came_after_its_start_and_tells_of_all_else()
     let told = client.call("stop_tool", json!({"name": "t"})).success();
     assert_has(&told, &["src/.env appeared", ".mcp.json appeared"]);
     assert!(repo.has(".env.local") && !repo.has("src/.env") && !repo.has(".mcp.json"));
+}
+
+#[test]
+#[ignore = "needs a sandbox"]
+fn installing_the_running_toolbang_is_no_breach() {
+    let repo = project();
+    call(&repo, &["@writes ."], r#"mkdir -p .venv/bin; cp "$(command -v toolbang)" .venv/bin"#).success();
+    assert_allows(&repo, &["@writes ."], &["touch .venv/bin/other"], &["echo >> .venv/bin/toolbang"]);
 }

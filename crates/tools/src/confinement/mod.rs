@@ -1,6 +1,6 @@
 //! Keeps a `@readonly` or `@writes` tool to what its header promises.
 //!
-//! A call makes a [`Plan`], starts a sandbox by some [`Method`], and sends the plan to toolbang's part [`inside`] it.
+//! A call makes a `Plan`, starts a sandbox by some `Method`, and sends the plan to toolbang's part `inside` it.
 //! That starts the tool only if the sandbox holds. Where none does, the tool runs with what a process can do to itself,
 //! and the policy has the person asked first.
 

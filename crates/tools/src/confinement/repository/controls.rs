@@ -49,6 +49,14 @@ impl Control {
             && self.path.symlink_metadata().and_then(|file| file.modified()).is_ok_and(|modified| modified > time)
     }
 
+    /// Whether it is a copy of the program that is running, as `uv run` installs in a fresh worktree.
+    pub(super) fn is_our_program(&self) -> bool {
+        let Ok(running) = std::env::current_exe() else { return false };
+        let size = |path: &Path| path.symlink_metadata().ok().filter(fs::Metadata::is_file).map(|file| file.len());
+        size(&self.path).is_some_and(|bytes| Some(bytes) == size(&running))
+            && fs::read(&self.path).is_ok_and(|copy| fs::read(&running).is_ok_and(|ours| ours == copy))
+    }
+
     /// Puts a link back that has been removed from its folder. Returns whether it had been.
     pub(super) fn restore_link(&self) -> bool {
         let folder = self.path.parent().and_then(|folder| fs::metadata(folder).ok());

@@ -103,18 +103,20 @@ impl Repository {
         let Some(before) = self.before.take() else { return Vec::new() };
         let is_unchanged = |(folder, stamp): &(PathBuf, Option<Stamp>)| stamp.is_some() && Stamp::of(folder) == *stamp;
         let now = if before.watched.iter().all(is_unchanged) {
-            controls::launchers(&self.root, &self.top).collect()
+            self.own_controls().collect()
         } else {
             let is_declared = |control: &Control| self.declared.iter().any(|path| control.path.starts_with(path));
             let mut now = self.survey(Some(&before)).controls;
             now.retain(is_declared);
-            now.extend(controls::launchers(&self.root, &self.top));
+            now.extend(self.own_controls());
             now
         };
         let known: HashSet<_> = before.controls.iter().map(Control::identity).collect();
         let places = [self.workspace.state_dir(), std::env::temp_dir()];
         let name = |control: &Control| control.path.strip_prefix(&self.top).unwrap_or(&control.path).to_owned();
-        let is_users = |it: &Control| answered.is_some_and(|time| it.is_dotenv_since(time)) || self.is_from_git(it);
+        let is_users = |it: &Control| {
+            answered.is_some_and(|time| it.is_dotenv_since(time)) || it.is_our_program() || self.is_from_git(it)
+        };
         let appeared = now.iter().filter(|control| !known.contains(&control.identity()) && !is_users(control));
         let mut report: Vec<_> = (appeared.filter(|control| control.path.symlink_metadata().is_ok()))
             .map(|control| match control.move_aside(&places) {
@@ -184,9 +186,16 @@ impl Repository {
     fn survey(&self, earlier: Option<&Survey>) -> Survey {
         let mut survey = Walk { top: &self.top, git_dir: self.git_dir(), declared: &self.declared, earlier }.survey();
         if earlier.is_none() {
-            survey.controls.extend(controls::launchers(&self.root, &self.top));
+            survey.controls.extend(self.own_controls());
         }
         survey
+    }
+
+    /// Toolbang's own files that no walk would find: its program among the dependencies, and the user's settings in a
+    /// repository that holds the home folder.
+    fn own_controls(&self) -> impl Iterator<Item = Control> {
+        let settings = Some(self.workspace.dirs.config.clone()).filter(|folder| folder.starts_with(&self.top));
+        controls::launchers(&self.root, &self.top).chain(settings.and_then(Control::at))
     }
 
     fn git_dir(&self) -> &Path {
