@@ -79,7 +79,8 @@ class Suite:
                 place.tool(name, GREET.format(description=f"Greets.\n# {tag}"))
             place.commit()
             for name in ("readonly", "writes"):
-                yield f"`@{name}`, {size:,} packages", partial(measures.confined_tool, place, self.binary, name)
+                label = f"`@{name}`, {size:,} packages" if size > 1 else f"`@{name}`, 1 package"
+                yield label, partial(measures.confined_tool, place, self.binary, name)
         yield "bubblewrap alone", partial(measures.wrapped_script, place, BUBBLEWRAP.split())
         if peer := shutil.which("codex"):
             yield "`codex sandbox`", partial(measures.wrapped_script, place, [peer, "sandbox", "--"])
