@@ -166,8 +166,8 @@ fn a_call_that_ends_does_not_take_an_empty_cache_from_another() {
     let repo = project();
     repo.write("pyproject.toml", "");
     let wait_for = |file: &str| format!("touch dist/$OCTOMIND_TOOL_NAME; until [ -e {file} ]; do sleep 0.01; done");
-    repo.tool("first", &["@readonly"], &wait_for("dist/second"));
-    repo.tool("second", &["@readonly"], &format!("{}; touch .ruff_cache/a", wait_for("go")));
+    repo.tool("first", &["@writes reports/"], &wait_for("dist/second"));
+    repo.tool("second", &["@writes reports/"], &format!("{}; touch .ruff_cache/a", wait_for("go")));
     let mut client = repo.serve();
     let first = client.begin("first", json!({}));
     eventually("the first has started", || repo.has("dist/first").then_some(()));
@@ -175,7 +175,16 @@ fn a_call_that_ends_does_not_take_an_empty_cache_from_another() {
     client.response(first);
     repo.write("go", "");
     client.response(second);
-    assert!(repo.has(".ruff_cache/a"));
+    assert!(repo.has(".ruff_cache/a") && !repo.has("reports"));
+}
+
+#[test]
+#[ignore = "needs a sandbox"]
+fn a_file_that_was_made_for_the_call_does_not_pass_for_built() {
+    let repo = project();
+    repo.write("Makefile", "all.txt: src/a.txt\n\tcat src/a.txt > all.txt\n");
+    call(&repo, &["@writes all.txt"], "make").success();
+    assert_eq!(repo.read("all.txt"), "before\n");
 }
 
 #[test]

@@ -20,8 +20,8 @@ pub(super) fn spawn(command: &Command, inherited: &[Variable], stdio: [BorrowedF
     for variable in command.environment(inherited) {
         builder.env(variable.name(), OsStr::from_bytes(&variable.assignment.as_bytes()[variable.name().len() + 1..]));
     }
-    let [stdin, stdout, stderr] = stdio.map(|stream| stream.try_clone_to_owned());
-    builder.stdin(stdin?).stdout(stdout?).stderr(stderr?);
+    let [input, output, errors] = stdio.map(|stream| stream.try_clone_to_owned());
+    builder.stdin(input?).stdout(output?).stderr(errors?);
     // SAFETY: `setsid` is async-signal-safe.
     unsafe { builder.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
     Ok(Pid::from_child(&builder.spawn()?))

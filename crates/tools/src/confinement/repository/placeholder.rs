@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
 
 use super::ignored::{IGNORE_FILE, ignores_itself};
 
@@ -30,7 +31,7 @@ pub(super) struct Placeholder {
 impl Placeholder {
     /// Holds a path of `@writes`.
     pub(super) fn declared(path: &Path, is_folder: bool) -> io::Result<Self> {
-        let made_from = path.ancestors().take_while(|path| !path.exists()).last().map(Path::to_owned);
+        let mut made_from = path.ancestors().take_while(|path| !path.exists()).last().map(Path::to_owned);
         if made_from.is_some() {
             fs::create_dir_all(path.parent().filter(|_| !is_folder).unwrap_or(path))?;
             if !is_folder {
@@ -41,6 +42,12 @@ impl Placeholder {
             return Err(io::ErrorKind::InvalidInput.into());
         }
         let lock = File::open(path)?;
+        // This date tells another call that the path is ours to remove, and `make` that it is not built yet.
+        if made_from.is_some() {
+            lock.set_modified(UNIX_EPOCH)?;
+        } else if lock.metadata()?.modified()? == UNIX_EPOCH && is_unused(path) {
+            made_from = Some(path.to_owned());
+        }
         // Other paths stay unlocked, since a script may lock them for its own ends.
         if is_unused(path) {
             let _ = lock.try_lock_shared();
@@ -50,9 +57,11 @@ impl Placeholder {
 
     /// Holds one of the [`NEEDED`] folders. An empty one is of no use to anyone, so the last call removes it.
     pub(super) fn cache(path: &Path) -> io::Result<Self> {
+        let is_new = !path.exists();
         let mut held = Self::declared(path, true)?;
+        held.made_from = Some(path.to_owned());
         // Python's tools write this file only into a folder that they have made.
-        if held.made_from.replace(path.to_owned()).is_some() && !path.ends_with("target") {
+        if is_new && !path.ends_with("target") {
             fs::write(path.join(IGNORE_FILE), "*\n")?;
         }
         Ok(held)
