@@ -61,12 +61,12 @@ fn first_json_value(mut input: impl BufRead) -> Option<Box<RawValue>> {
 
 fn show(line: &str, cwd: &Path, environment: Environment) -> anyhow::Result<()> {
     let judgement = Guard::new(&Arc::new(Workspace::discover(cwd, environment)?)).judge(line);
-    if judgement.approval.is_none() && !judgement.calls.is_empty() {
-        terminal::note("only a line of nothing but trusted, confined tools is approved; `toolbang list` shows those");
-    }
     let (style, word, reason) = match judgement.verdict() {
         Verdict::Pass if judgement.approval.is_some() => {
             (GREEN, "allow", "It only calls tools that are trusted and confined.".to_owned())
+        }
+        Verdict::Pass if judgement.complete && !judgement.calls.is_empty() => {
+            (GREEN, "pass", "No rule objects. Only a plain line of trusted, confined tools is approved.".to_owned())
         }
         Verdict::Pass if judgement.complete => (GREEN, "pass", "No rule objects.".to_owned()),
         Verdict::Pass => (GREEN, "pass", "Part of the line could not be read as Bash, and went unjudged.".to_owned()),
@@ -74,5 +74,9 @@ fn show(line: &str, cwd: &Path, environment: Environment) -> anyhow::Result<()> 
         Verdict::Ask(reason) => (YELLOW, "ask", reason),
         Verdict::Deny(reason) => (RED, "deny", reason),
     };
-    Ok(terminal::print(format_args!("{style}{word}:{style:#} {}\n", printable(&reason)))?)
+    terminal::print(format_args!("{style}{word}:{style:#} {}\n", printable(&reason)))?;
+    if judgement.rewrite.is_some() && judgement.approval.is_some() {
+        terminal::note("the new line is approved, as it only calls tools that are trusted and confined");
+    }
+    Ok(())
 }

@@ -219,3 +219,11 @@ fn claude_codes_flags_count_as_the_users_rules() {
         );
     }
 }
+
+#[test]
+#[ignore = "needs a sandbox"]
+fn trying_a_line_says_whether_it_is_approved() {
+    let repo = project();
+    assert_has(&repo.run(&["guard", "--try", "npm test"]).stderr, &["the new line is approved"]);
+    assert_has(&repo.run(&["guard", "--try", "toolbang call untrusted"]).success(), &["pass:", "trusted, confined"]);
+}
